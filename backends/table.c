@@ -1,0 +1,15 @@
+#include "backends/backends.h"
+
+#include <string.h>
+
+const struct backend *const backends[] = {
+    NULL,
+};
+
+const struct backend *backend_find(const char *name)
+{
+    for (size_t i = 0; backends[i]; i++)
+        if (strcmp(backends[i]->name, name) == 0)
+            return backends[i];
+    return NULL;
+}

@@ -1,0 +1,32 @@
+/* The one reader of CSV and TSV, as people and spreadsheets save them: any
+ * usual encoding and line end, titles, blank rows, quotes, stray spaces, and
+ * semicolons with decimal commas. It hands out a row at a time. */
+#pragma once
+
+#include "core/base/error.h"
+
+struct table {
+    struct source source; /* as UTF-8 */
+    size_t ncolumns;
+    const char **columns; /* the header's names */
+    const char **cells;   /* the current row, until the next table_next */
+    struct table_state *state;
+};
+
+/* Finds the header. `known` (ends with NULL; may be NULL) are column names that
+ * help to tell it from a title. */
+bool table_open(struct arena *arena, const char *name, struct bytes raw,
+                const char *const *known, struct table *table,
+                struct error *err);
+
+/* The column of that name in any letter case, or -1. */
+int table_column(const struct table *table, const char *name);
+
+/* Moves to the next row, or sets `*more` to false. */
+bool table_next(struct table *table, bool *more, struct error *err);
+
+/* Reads a cell of the current row as a number; false if it is none. */
+bool table_number(const struct table *table, size_t column, double *number);
+
+/* Where a cell of the current row starts in the source. */
+size_t table_offset(const struct table *table, size_t column);

@@ -1,0 +1,11 @@
+/* The commands of `ctuner`. Each has a file, and a page of help that is
+ * embedded from report/assets/help/NAME.txt, whose first line is its summary.
+ */
+#pragma once
+
+#include "core/base/error.h"
+
+/* `argv` follows the command's name, and ends with NULL. To exit 1 after
+ * printing a verdict, fail with an empty message. */
+typedef bool command_fn(struct arena *arena, const char *const *argv,
+                        struct error *err);
