@@ -5,6 +5,10 @@
 #include "core/base/error.h"
 #include "core/base/json.h"
 
+enum {
+    DOCUMENT_MAX_DEPTH = 64
+};
+
 struct document {
     struct source source; /* as UTF-8 */
     const cJSON *root;
@@ -20,6 +24,14 @@ size_t document_offset(const struct document *doc, const cJSON *node);
 
 #define error_at_node(err, doc, node, ...)                                     \
     error_at(err, &(doc)->source, document_offset(doc, node), __VA_ARGS__)
+
+/* As error_at_node, but at the key of a member. */
+size_t document_key_offset(const struct document *doc, const cJSON *member);
+#define error_at_key(err, doc, member, ...)                                    \
+    error_at(err, &(doc)->source, document_key_offset(doc, member), __VA_ARGS__)
+
+/* "a number", "a list": for messages. */
+const char *document_kind(const cJSON *node);
 
 /* Fails unless `node` is an object whose keys are all in `known`, which ends
  * with NULL. Suggests the nearest. */

@@ -5,6 +5,11 @@
 
 #include "core/base/error.h"
 
+enum {
+    TABLE_MAX_COLUMNS = 4096,
+    TABLE_MAX_ROW_BYTES = 1 << 20,
+};
+
 struct table {
     struct source source; /* as UTF-8 */
     size_t ncolumns;
@@ -22,11 +27,21 @@ bool table_open(struct arena *arena, const char *name, struct bytes raw,
 /* The column of that name in any letter case, or -1. */
 int table_column(const struct table *table, const char *name);
 
-/* Moves to the next row, or sets `*more` to false. */
+/* Moves to the next row, or sets `*more` to false. Skips blank rows, `#`
+ * comments and repeats of the header. A short row ends in empty cells. */
 bool table_next(struct table *table, bool *more, struct error *err);
 
 /* Reads a cell of the current row as a number; false if it is none. */
 bool table_number(const struct table *table, size_t column, double *number);
+
+/* As table_number, with an error that points at the cell. */
+bool table_need_number(const struct table *table, size_t column, double *number,
+                       struct error *err);
+/* A cell as value_from_text wants it: a number gets a decimal point and loses
+ * its thousands marks. Valid until the next call. Fails on one that can be read
+ * two ways, such as 1,024 in a file that gives no other hint. */
+bool table_text(const struct table *table, size_t column, const char **text,
+                struct error *err);
 
 /* Where a cell of the current row starts in the source. */
 size_t table_offset(const struct table *table, size_t column);
