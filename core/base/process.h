@@ -18,6 +18,9 @@ struct command {
     double timeout_s;        /* 0: none */
     size_t output_limit;     /* a stream; 0: PROCESS_OUTPUT_LIMIT */
     bool merge_output;       /* standard error goes into `out` too */
+    /* Before it is killed, it gets SIGTERM, and all that it started get this
+     * long to end: srun must give its allocation back. */
+    double notice_s;
 };
 
 enum process_end {

@@ -3,6 +3,7 @@
 
 #include "core/base/process.h"
 #include "core/device.h"
+#include "core/inputs.h"
 
 /* The devices of one kind, for one run. */
 struct pool {
@@ -12,6 +13,7 @@ struct pool {
     size_t ndevices;
     const char *state_folder; /* this run's own; empty when it starts */
     struct process_id owner;  /* ninja: no worker outlives it */
+    struct inputs *inputs;    /* to forget a device that has changed; or NULL */
 };
 
 /* The sole use of one device on this machine, and on a CPU the absence of our
@@ -55,6 +57,9 @@ bool link_open(const struct lease *lease, struct link *link, struct error *err);
 /* Unless `keep`, the worker has ended when this returns; so it does if we die
  * without calling this. */
 void link_close(struct link *link, bool keep);
+/* As link_close without `keep`. Says how the worker ended, followed by the last
+ * of its standard error. */
+const char *link_end(struct link *link);
 
 /* Ends the pool's workers and allocations, and waits for them. */
 void pool_shut_down(const struct pool *pool);
