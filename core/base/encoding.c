@@ -33,7 +33,9 @@ static const uint16_t windows_1252[] = {
 };
 
 enum {
-    BYTE_ORDER_MARK = 0xfeff
+    BYTE_ORDER_MARK = 0xfeff,
+    /* So that a huge mapped file is not paged in all at once. */
+    MAX_BYTES_CHECKED = 16 << 20,
 };
 
 static bool has_prefix(struct bytes raw, const char *prefix)
@@ -113,9 +115,14 @@ static void decode_windows(struct bytes raw, struct text *out)
     }
 }
 
+static size_t checked_size(struct bytes raw)
+{
+    return raw.size < MAX_BYTES_CHECKED ? raw.size : MAX_BYTES_CHECKED;
+}
+
 static bool is_utf8(struct bytes raw)
 {
-    for (size_t at = 0; at < raw.size;) {
+    for (size_t at = 0, end = checked_size(raw); at < end;) {
         char window[sizeof(uint64_t) + 1] = "";
         size_t left = raw.size - at, length;
         uint64_t word;
@@ -176,7 +183,7 @@ bool encoding_decode(struct arena *arena, const char *name, struct bytes raw,
         return false;
     while (has_prefix(raw, "\xef\xbb\xbf"))
         raw = (struct bytes){raw.data + 3, raw.size - 3};
-    nul = memchr(raw.data, '\0', raw.size);
+    nul = memchr(raw.data, '\0', checked_size(raw));
     if (nul)
         return error_input(err, "%s: this is no text file: byte %zu is a NUL",
                            name, (size_t)(nul - raw.data));

@@ -13,6 +13,7 @@ enum {
 };
 
 enum {
+    MAX_BYTES_SURVEYED = 16 << 20,
     NUMBER_SIZE = sizeof((struct table_state *)0)->number
 };
 
@@ -91,7 +92,8 @@ static const unsigned char *survey_marks(const struct table *table)
     rows = rows_new(state->rows.arena, state->rows.source);
     state->marks = NEW(rows.arena, unsigned char, table->ncolumns + 1);
     rows_seek(&rows, state->first_row, state->rows.delimiter);
-    while (rows_next(&rows, &ignored) && rows.count)
+    while (rows.at < MAX_BYTES_SURVEYED && rows_next(&rows, &ignored) &&
+           rows.count)
         for (size_t i = 0; i < rows.used && i < table->ncolumns; i++) {
             int marks =
                 strpbrk(rows.cells[i], ".,") ? marks_of(rows.cells[i]) : 0;

@@ -27,3 +27,10 @@ bool options_parse(struct arena *arena, const char *const *argv,
                    const char *working_folder,
                    const struct backend *const *backends,
                    struct options *options, struct error *err);
+
+/* The pieces of `text` that are not empty, without spaces around them. */
+struct strings split_list(struct arena *arena, const char *text,
+                          char separator);
+/* Adds the names in one value of --devices, without repeats. */
+void split_devices(struct arena *arena, const char *text,
+                   struct strings *devices);

@@ -77,6 +77,7 @@ struct argument_spec {
     const struct expr *check_size; /* NULL: all of it */
     struct tolerance tolerance;    /* its own, else the stage's */
     const char *symbol;
+    bool unpassed; /* it reaches the kernel only by `symbol` */
     const struct template *expected_file; /* from the reference's `files` */
 };
 
@@ -184,3 +185,8 @@ bool spec_templates(const struct spec *spec, const struct stage *stage,
 bool space_def_read(struct arena *arena, const struct document *doc,
                     const cJSON *object, struct names *names,
                     struct space_def *def, struct error *err);
+
+/* Sets `strategy`, `budget`, `seed`, `patience`, `time_limit` or another number
+ * of `search` from its text. Gives NULL, or what the text should have been. */
+const char *search_setting_parse(struct search_settings *settings,
+                                 const char *key, const char *text);
