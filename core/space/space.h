@@ -3,6 +3,11 @@
 
 #include "core/expr/expr.h"
 
+enum {
+    SPACE_MAX_PARAMETERS = 1000,
+    SPACE_MAX_LISTED = 1000000, /* a larger space is sampled */
+};
+
 /* How a parameter reaches the source. */
 enum pass {
     PASS_DEFINE,
@@ -53,7 +58,8 @@ struct points {
 struct space {
     const struct axis *axes; /* in the order of the parameters */
     size_t naxes;
-    double raw, valid; /* `valid` is an estimate unless `listed` */
+    double raw, valid; /* `valid` is an estimate unless `exact` */
+    bool exact;        /* always so if `listed` */
     bool listed;       /* false: too large to list, so it is sampled */
     /* If listed: every valid point, by sorted names and values. */
     struct points points;
@@ -63,6 +69,11 @@ struct space {
 /* Lists the space for the problem and the device that `env` holds. An empty
  * space is no error: see space_explain_empty. */
 bool space_build(struct arena *arena, const struct space_def *def,
+                 const struct env *env, struct space *space, struct error *err);
+
+/* For --count: lists no points, and works longer for an exact `valid`. The
+ * space then serves only space_explain_empty. */
+bool space_count(struct arena *arena, const struct space_def *def,
                  const struct env *env, struct space *space, struct error *err);
 
 /* Fills `err`, naming the constraint or the parameter that left nothing. */
