@@ -43,6 +43,8 @@ endfunction()
 
 add_layer(core PkgConfig::CORE m ${CMAKE_DL_LIBS})
 add_layer(search core)
+# The model's loops are written for the vectoriser, and round alike on any CPU.
+target_compile_options(search PRIVATE -O3 -fno-trapping-math -ffp-contract=off)
 add_layer(backends core PkgConfig::BACKENDS)
 add_layer(runtime search backends)
 add_layer(gen search backends)

@@ -85,6 +85,12 @@ void picker_mutate(struct picker *picker, uint32_t *point, size_t axis)
     point[axis] = up ? (old + step) % count : old - step;
 }
 
+bool is_power_of_two(struct value value)
+{
+    return value.kind == VALUE_INT && value.integer >= 0 &&
+           (value.integer & (value.integer - 1)) == 0;
+}
+
 struct ranked {
     double cost;
     size_t index;
@@ -109,7 +115,7 @@ size_t *observations_rank(struct arena *arena,
     for (size_t i = 0; i < count; i++) {
         double cost = observations->costs[i];
 
-        ranked[i] = (struct ranked){isnan(cost) ? INFINITY : cost, i};
+        ranked[i] = (struct ranked){isfinite(cost) ? cost : INFINITY, i};
     }
     qsort(ranked, count, sizeof *ranked, compare_ranked);
     for (size_t i = 0; i < count; i++)

@@ -29,6 +29,9 @@ void picker_take_all(struct picker *picker, const struct points *points);
 /* Gives one axis another value: as often a near one as any. */
 void picker_mutate(struct picker *picker, uint32_t *point, size_t axis);
 
+/* 0 counts too: it mostly means "off". */
+bool is_power_of_two(struct value value);
+
 /* The indices of `observations`, best first and failures last. */
 size_t *observations_rank(struct arena *arena,
                           const struct observations *observations);

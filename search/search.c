@@ -5,6 +5,7 @@ enum {
     /* A batch is this share of what was seen, so that the number of rounds
      * grows with the logarithm of the budget. */
     BATCH_DIVISOR = 8,
+    MOST_BATCH = 1024, /* unless the spec asks for more */
 };
 
 static strategy_fn *const strategies[] = {
@@ -21,7 +22,9 @@ size_t search_batch_size(const struct search_settings *settings, size_t seen)
     if (!size && settings->strategy == STRATEGY_GENETIC)
         size = settings->population;
     if (!size)
-        size = seen / BATCH_DIVISOR / LEAST_BATCH * LEAST_BATCH;
+        size = seen / BATCH_DIVISOR < MOST_BATCH
+                   ? seen / BATCH_DIVISOR / LEAST_BATCH * LEAST_BATCH
+                   : MOST_BATCH;
     return size > LEAST_BATCH ? size : LEAST_BATCH;
 }
 

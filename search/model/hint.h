@@ -1,0 +1,29 @@
+/* The warm start: one number for each point, blended from the priors. Each
+ * counts by how well it agrees with what this search has measured. */
+#pragma once
+
+#include "search/model/features.h"
+#include "search/model/gp.h"
+#include "search/model/scores.h"
+
+struct hint_source {
+    struct scores scores;
+    struct gp gp; /* for the points that it did not measure */
+    struct gp_block block;
+    float share;
+};
+
+struct hint {
+    const struct features *features;
+    struct hint_source *sources;
+    size_t nsources; /* 0: a cold start */
+    float *row;
+};
+
+struct hint hint_new(const struct picker *picker,
+                     const struct features *features,
+                     const struct scores *seen);
+
+/* Fills `values`, on the scale of a score, for up to GP_LANES points. */
+void hint_values(const struct hint *hint, const uint32_t *points, size_t count,
+                 float *values);
