@@ -143,6 +143,7 @@ struct stage {
     struct search_settings search;
     double compile_timeout_s, run_timeout_s;
     struct strings devices; /* empty: all of the back end's */
+    bool devices_are_final; /* the back end has applied --devices itself */
     /* After the first stage: at most so many candidates a problem. By default
      * they are the best of the stage before. */
     size_t top;
