@@ -28,9 +28,9 @@ bool inputs_hash(struct inputs *inputs, const char *path, struct key *key,
                  struct error *err);
 /* The path of the hashed file with that content, or NULL. */
 const char *inputs_find(const struct inputs *inputs, struct key key);
-/* A hashed file that is no longer as it was, or NULL. What was computed from it
- * meanwhile must not be stored. */
-const char *inputs_changed(const struct inputs *inputs);
+/* A hashed file that is no longer as it was, or was edited after the date
+ * `since_s`; else NULL. What was computed from it must not be stored. */
+const char *inputs_changed(const struct inputs *inputs, double since_s);
 
 /* Anything else that the planner works out for the edges. Copies `content`. */
 void inputs_pin(struct inputs *inputs, const char *name, struct bytes content);

@@ -101,3 +101,11 @@ bool results_read(struct arena *arena, const char *path,
  * the race, then the others by the screen. Returns how many. */
 size_t results_rank(struct arena *arena, const struct problem_result *problem,
                     size_t limit, size_t **indices);
+
+/* What is minimised: the objective if there is one, else the time. */
+double candidate_cost(const struct candidate_result *candidate);
+
+/* False if no candidate works. */
+bool results_extremes(const struct problem_result *problem,
+                      const struct candidate_result **fastest,
+                      const struct candidate_result **slowest);

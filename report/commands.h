@@ -9,3 +9,5 @@
  * printing a verdict, fail with an empty message. */
 typedef bool command_fn(struct arena *arena, const char *const *argv,
                         struct error *err);
+
+command_fn try_command;

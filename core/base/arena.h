@@ -10,6 +10,7 @@
 struct arena {
     struct arena_block *block;
     size_t used; /* bytes taken from the newest block */
+    struct arena_cleanup *cleanups;
 };
 
 /* Zeroed, and aligned for any type. */
@@ -35,6 +36,9 @@ void *arena_grow(struct arena *arena, const void *items, size_t count,
 #define PUSH(arena, items, count)                                              \
     (*((items) = arena_grow(arena, items, count, sizeof *(items)),             \
        &(items)[(count)++]))
+
+/* Calls `release(data)` when the arena is reset or freed, the latest first. */
+void arena_defer(struct arena *arena, void (*release)(void *), void *data);
 
 /* Frees all that was allocated, and keeps one block for the next round. */
 void arena_reset(struct arena *arena);

@@ -24,7 +24,13 @@ bool file_exists(const char *path);
  * `limit` bytes is bad input. */
 bool file_read(struct arena *arena, const char *path, size_t limit,
                struct bytes *content, struct error *err);
+/* Maps the file for the life of the arena. No NUL follows. False sets errno. */
+bool file_map(struct arena *arena, const char *path, struct bytes *content);
 bool file_hash(const char *path, struct key *key, struct error *err);
+
+/* Whether the file is missing, or may have been edited since that date. */
+bool file_changed_since(const char *path, double date_s);
+bool file_holds(const char *path, struct bytes content);
 
 /* Stands for the file as it is now, by its metadata. False if it is missing,
  * or changed so lately that a second edit could leave the same metadata. */

@@ -7,7 +7,8 @@
 #include <cjson/cJSON.h>
 
 /* NULL unless all of `text` is one value. The nodes live in `arena`: never
- * call cJSON_Delete, or cJSON's functions that allocate. */
+ * call cJSON_Delete, or cJSON's functions that allocate. Each node's `valueint`
+ * is its offset in `text`, and a number's `valuestring` is its spelling. */
 cJSON *json_parse(struct arena *arena, struct bytes text);
 
 /* Each looks `name` up by exact case. A NULL object, a missing member or one of
@@ -16,6 +17,8 @@ const cJSON *json_get(const cJSON *object, const char *name);
 const char *json_get_string(const cJSON *object, const char *name,
                             const char *fallback);
 double json_get_number(const cJSON *object, const char *name, double fallback);
+/* 0 unless it is a number that can count something. */
+int64_t json_get_count(const cJSON *object, const char *name);
 bool json_get_bool(const cJSON *object, const char *name);
 bool json_get_key(const cJSON *object, const char *name, struct key *key);
 struct strings json_get_strings(struct arena *arena, const cJSON *object,

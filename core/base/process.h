@@ -69,6 +69,9 @@ void process_kill_children(void);
 /* Asks for `signal` when our parent ends. */
 void process_follow_parent(int signal);
 
+/* Closes every descriptor above standard error but `keep` (-1: none). */
+void process_close_others(int keep);
+
 /* A process, told apart from a later one with the same number. */
 struct process_id {
     pid_t pid;
