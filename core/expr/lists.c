@@ -2,6 +2,7 @@
 #include "core/expr/machine.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static bool call_range(struct machine *m, struct value args, struct value *out)
 {
@@ -223,12 +224,59 @@ static bool call_zip(struct machine *m, struct value args, struct value *out)
     return rows;
 }
 
+/* Sorts `items` by merging, which keeps equal ones in their order. */
+static bool merge_sort(struct machine *m, struct value *items,
+                       struct value *spare, size_t count)
+{
+    size_t half = count / 2, left = 0, right = half;
+
+    if (count < 2)
+        return true;
+    if (!merge_sort(m, items, spare, half) ||
+        !merge_sort(m, items + half, spare, count - half))
+        return false;
+    memcpy(spare, items, half * sizeof *items);
+    for (size_t at = 0; left < half; at++) {
+        bool less = false;
+
+        if (right < count &&
+            !compare_values(m, NODE_LESS, items[right], spare[left], &less))
+            return false;
+        items[at] = less ? items[right++] : spare[left++];
+    }
+    return true;
+}
+
+static bool call_sorted(struct machine *m, struct value args, struct value *out)
+{
+    struct value list, room;
+
+    if (!call_list(m, args, &list))
+        return false;
+
+    struct value *items = sequence_new(m, VALUE_LIST, list.count, out);
+    struct value *spare =
+        items ? sequence_new(m, VALUE_LIST, list.count / 2, &room) : NULL;
+
+    for (size_t i = 0; spare && i < list.count; i++)
+        items[i] = list.items[i];
+    return spare && merge_sort(m, items, spare, list.count);
+}
+
 const struct builtin list_builtins[] = {
-    {"all", 1, 1, call_all},           {"any", 1, 1, call_any},
-    {"divisors", 1, 1, call_divisors}, {"len", 1, 1, call_len},
-    {"list", 0, 1, call_list},         {"max", 1, SIZE_MAX, call_max},
-    {"min", 1, SIZE_MAX, call_min},    {"pow2", 2, 2, call_pow2},
-    {"prod", 1, 1, call_prod},         {"range", 1, 3, call_range},
-    {"sum", 1, 1, call_sum},           {"tuple", 0, 1, call_tuple},
-    {"zip", 1, SIZE_MAX, call_zip},    {0},
+    {"all", 1, 1, call_all},
+    {"any", 1, 1, call_any},
+    {"divisors", 1, 1, call_divisors},
+    {"len", 1, 1, call_len},
+    {"list", 0, 1, call_list},
+    {"max", 1, SIZE_MAX, call_max},
+    {"min", 1, SIZE_MAX, call_min},
+    {"pow2", 2, 2, call_pow2},
+    {"prod", 1, 1, call_prod},
+    {"range", 1, 3, call_range},
+    {"sorted", 1, 1, call_sorted},
+    {"sum", 1, 1, call_sum},
+    {"tuple", 0, 1, call_tuple},
+    {"zip", 1, SIZE_MAX, call_zip},
+    {0},
 };

@@ -65,27 +65,37 @@ static bool is_listed(const struct space_def *def, const struct value *config)
     return false;
 }
 
+/* A list narrows the parameters' own values as an option does. */
+static bool in_own_values(struct judge *judge, const struct space_def *def,
+                          const struct value *config)
+{
+    for (size_t i = 0; i < def->nparameters; i++)
+        if (!def->parameters[i].spec_values ||
+            lacks(judge, def->parameters[i].spec_values, config[i]))
+            return false;
+    return true;
+}
+
 static const char *outside_values(struct judge *judge, struct arena *arena,
                                   const struct space_def *def,
                                   const struct value *config, bool with_options)
 {
+    if (def->is_list && !is_listed(def, config) &&
+        (with_options || !in_own_values(judge, def, config)))
+        return "it is not in the list of configurations";
+    if (def->is_list && !with_options)
+        return NULL;
     for (size_t i = 0; i < def->nparameters; i++) {
         const struct parameter *parameter = &def->parameters[i];
         const struct expr *own = with_options ? NULL : parameter->spec_values;
         struct bindings binding = {1, &parameter->name, &config[i]};
 
-        /* In a list, values that the spec may not have given come from --set.
-         */
-        if (def->is_list && !with_options && !own)
-            continue;
         if (lacks(judge, parameter->values, config[i]) &&
             (!own || lacks(judge, own, config[i])))
             return arena_printf(arena, "%s is not among its values, %.200s",
                                 bindings_describe(arena, &binding),
                                 expr_text(own ? own : parameter->values));
     }
-    if (def->is_list && !is_listed(def, config))
-        return "it is not in the list of configurations";
     return NULL;
 }
 

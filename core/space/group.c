@@ -86,16 +86,16 @@ static void list_group(struct model *model, struct group *group)
 {
     struct walk *walk = group->walk;
 
-    group->rows = rows_new(model, group->variables);
+    group->rows = packed_new(model, group->variables);
     walk->rows = &group->rows;
     walk->max_rows = SPACE_MAX_LISTED;
     group->listed =
         count_within(group, walk, INFINITY) && group->valid <= SPACE_MAX_LISTED;
     walk->rows = NULL;
     if (group->listed)
-        rows_finish(&group->rows, model->arena);
+        packed_finish(&group->rows, model->arena);
     else
-        rows_discard(&group->rows);
+        packed_discard(&group->rows);
 }
 
 static bool hunt(struct model *model, struct group *group,
@@ -219,31 +219,52 @@ static bool constants_hold(struct model *model, size_t nconstraints,
     return true;
 }
 
+/* An error in one group stands only if no other group is empty. The first
+ * message is kept. */
+static bool put_off_error(struct model *model)
+{
+    if (!model->failed || !model->reported)
+        return false;
+    model->failed = model->reported = false;
+    model->err = NULL;
+    return true;
+}
+
 struct groups groups_measure(struct model *model, size_t nconstraints,
                              enum purpose purpose)
 {
     struct groups groups = split(model, nconstraints);
+    struct error *err = model->err;
 
     groups.valid = constants_hold(model, nconstraints, purpose);
     groups.exact = true;
     for (size_t i = 0; i < model->count; i++)
         groups.valid *= model->axes[i].count > 0;
+
+    bool has_error = put_off_error(model);
+
     for (size_t i = 0; i < groups.count && groups.valid > 0 && !model->failed;
          i++) {
         struct group *group = &groups.items[i];
 
         measure(model, group, purpose);
+        if (put_off_error(model)) {
+            has_error = true;
+            continue;
+        }
         groups.valid = fmin(groups.valid * group->valid, 0x1p1000);
         groups.exact = groups.valid == 0 || (groups.exact && group->exact);
     }
+    model->failed |= has_error && groups.valid > 0;
+    model->err = err;
     return groups;
 }
 
 bool group_draw(struct model *model, struct group *group, struct random *random)
 {
     if (group->listed) {
-        rows_get(&group->rows, random_below(random, group->rows.count),
-                 model->point);
+        packed_get(&group->rows, random_below(random, group->rows.count),
+                   model->point);
         return true;
     }
     if (!group->exact)
@@ -251,12 +272,13 @@ bool group_draw(struct model *model, struct group *group, struct random *random)
     return walk_draw(group->walk, group->valid, random);
 }
 
-struct rows group_first(struct model *model, struct group *group, size_t limit)
+struct packed group_first(struct model *model, struct group *group,
+                          size_t limit)
 {
     if (group->listed)
         return group->rows;
 
-    struct rows rows = rows_new(model, group->variables);
+    struct packed rows = packed_new(model, group->variables);
     struct walk *walk = walk_new(model, group->variables, group->tests);
     struct random random = {1};
 
@@ -269,7 +291,7 @@ struct rows group_first(struct model *model, struct group *group, size_t limit)
     walk->rows = NULL;
     for (size_t i = rows.count; i < limit && group_draw(model, group, &random);
          i++)
-        rows_add(&rows, model->point);
-    rows_finish(&rows, model->arena);
+        packed_add(&rows, model->point);
+    packed_finish(&rows, model->arena);
     return rows;
 }

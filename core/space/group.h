@@ -10,7 +10,7 @@ struct group {
     struct walk *walk;
     double valid;
     bool exact, listed;
-    struct rows rows; /* if listed */
+    struct packed rows; /* if listed */
 };
 
 enum purpose {
@@ -36,7 +36,8 @@ bool group_draw(struct model *model, struct group *group,
                 struct random *random);
 /* Its first `limit` points by name, or more. Where the search for those takes
  * too long, fewer, or others. */
-struct rows group_first(struct model *model, struct group *group, size_t limit);
+struct packed group_first(struct model *model, struct group *group,
+                          size_t limit);
 
 /* order.c: orders in which to bind a group's variables */
 

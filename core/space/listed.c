@@ -120,7 +120,7 @@ bool list_prepare(struct space_state *state)
     for (size_t i = 0; i < model->count; i++)
         add_axis(model, i, dropped);
     state->allowed =
-        rows_new(model, (struct variables){model->by_name, model->count});
+        packed_new(model, (struct variables){model->by_name, model->count});
     for (size_t i = 0; i < def->nconfigs; i++) {
         const struct value *config = def->configs + i * model->count;
 
@@ -129,10 +129,10 @@ bool list_prepare(struct space_state *state)
         for (size_t k = 0; k < model->count; k++)
             if (!same_value(&config[k], last ? &last[k] : NULL))
                 axis_find(&model->axes[k], config[k], &model->point[k]);
-        rows_add(&state->allowed, model->point);
+        packed_add(&state->allowed, model->point);
         last = config;
     }
-    rows_finish(&state->allowed, model->arena);
+    packed_finish(&state->allowed, model->arena);
     model_add_tests(model);
     return true;
 }
@@ -146,7 +146,7 @@ struct points list_filter(struct arena *arena, struct space_state *state,
     const struct test *doubt;
 
     for (size_t i = 0; i < count && !model->failed; i++) {
-        rows_get(&state->allowed, i, model->point);
+        packed_get(&state->allowed, i, model->point);
         if (!point_passes(model, nconstraints, &doubt))
             continue;
         if (doubt && nconstraints == model->def->nconstraints)

@@ -61,7 +61,7 @@ void model_enter(struct model *model, struct error *err)
 {
     model->err = err;
     model->effort = (struct effort){0};
-    model->failed = false;
+    model->failed = model->reported = false;
 }
 
 bool model_leave(struct model *model)
@@ -220,7 +220,7 @@ void model_report(struct model *model, const struct test *test)
 
     if (model->failed)
         return;
-    model->failed = true;
+    model->failed = model->reported = true;
     bind(model, reads);
     node_eval(test->expr, test->node ? test->node : test->expr->root,
               &model->env, NULL, &value, model->err);

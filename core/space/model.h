@@ -60,6 +60,7 @@ struct model {
     struct effort effort;
     struct error *err;
     bool failed;
+    bool reported; /* the failure is a doubt, not a limit */
 };
 
 /* Without axes or tests. */

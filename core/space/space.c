@@ -12,13 +12,13 @@ static struct points first_points(struct arena *arena,
                                   struct space_state *state, size_t limit)
 {
     struct groups *groups = &state->groups;
-    struct rows *parts = NEW(arena, struct rows, groups->count);
+    struct packed *parts = NEW(arena, struct packed, groups->count);
 
     if (groups->valid == 0)
         return (struct points){NEW(arena, uint32_t, 1), 0};
     for (size_t i = 0; i < groups->count; i++)
         parts[i] = group_first(state->model, &groups->items[i], limit);
-    return rows_combine(arena, state->model, parts, groups->count, limit);
+    return packed_combine(arena, state->model, parts, groups->count, limit);
 }
 
 static double count_raw(struct model *model)

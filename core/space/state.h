@@ -5,8 +5,8 @@
 
 struct space_state {
     struct model *model;
-    struct groups groups; /* none for an explicit list */
-    struct rows allowed;  /* of an explicit list, before the constraints */
+    struct groups groups;  /* none for an explicit list */
+    struct packed allowed; /* of an explicit list, before the constraints */
 };
 
 /* listed.c */

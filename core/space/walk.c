@@ -158,7 +158,7 @@ static double reach_point(struct walk *walk, const struct test *doubt)
         model_report(walk->model, doubt);
         walk->stopped = true;
     } else if (walk->rows && walk->rows->count < walk->max_rows) {
-        rows_add(walk->rows, walk->model->point);
+        packed_add(walk->rows, walk->model->point);
     } else if (walk->rows) {
         walk->stopped |= walk->stop_at_max_rows;
     }

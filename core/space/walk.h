@@ -2,8 +2,8 @@
  * soon as its variables are bound. */
 #pragma once
 
+#include "core/space/packed.h"
 #include "core/space/program.h"
-#include "core/space/rows.h"
 
 struct tests {
     const struct test **items;
@@ -38,7 +38,7 @@ struct walk {
     /* It stops after `budget` values tried, or at `max_rows` if told to. */
     uint64_t work, budget;
     bool stopped;
-    struct rows *rows; /* if set, gets the first `max_rows` valid points */
+    struct packed *rows; /* if set, gets the first `max_rows` valid points */
     size_t max_rows;
     bool stop_at_max_rows;
     /* The number of valid points under each state of the open checks. */

@@ -1,4 +1,4 @@
-#include "core/space/rows.h"
+#include "core/space/packed.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -8,12 +8,12 @@ enum {
     NDIGITS = 1 << DIGIT_BITS
 };
 
-struct rows rows_new(const struct model *model, struct variables variables)
+struct packed packed_new(const struct model *model, struct variables variables)
 {
-    struct rows rows = {.fields =
-                            NEW(model->arena, struct field, variables.count),
-                        .nfields = variables.count,
-                        .nwords = 1};
+    struct packed rows = {.fields =
+                              NEW(model->arena, struct field, variables.count),
+                          .nfields = variables.count,
+                          .nwords = 1};
     unsigned used = 0;
 
     /* From the last name, which gets the lowest bits of word 0. */
@@ -34,7 +34,7 @@ struct rows rows_new(const struct model *model, struct variables variables)
     return rows;
 }
 
-void rows_add(struct rows *rows, const uint32_t *point)
+void packed_add(struct packed *rows, const uint32_t *point)
 {
     if (rows->count == rows->capacity) {
         rows->capacity = rows->capacity * 4 + 64;
@@ -63,7 +63,7 @@ static void copy_row(uint64_t *to, const uint64_t *from, size_t nwords)
 }
 
 /* A stable sort by one digit, from the rows' words into `to`. */
-static void sort_digit(const struct rows *rows, uint64_t *to, size_t word,
+static void sort_digit(const struct packed *rows, uint64_t *to, size_t word,
                        unsigned shift)
 {
     uint32_t starts[NDIGITS + 1] = {0};
@@ -79,7 +79,7 @@ static void sort_digit(const struct rows *rows, uint64_t *to, size_t word,
                  nwords);
 }
 
-static void sort_rows(struct rows *rows, uint64_t *spare)
+static void sort_rows(struct packed *rows, uint64_t *spare)
 {
     for (size_t word = 0; word < rows->nwords; word++) {
         uint64_t used = 0;
@@ -102,7 +102,7 @@ static bool same_row(const uint64_t *a, const uint64_t *b, size_t nwords)
     return *a == *b && memcmp(a, b, nwords * sizeof *a) == 0;
 }
 
-void rows_finish(struct rows *rows, struct arena *arena)
+void packed_finish(struct packed *rows, struct arena *arena)
 {
     size_t nwords = rows->nwords, count = 0;
     uint64_t *own = rows->words;
@@ -120,21 +120,21 @@ void rows_finish(struct rows *rows, struct arena *arena)
     rows->count = count;
 }
 
-void rows_discard(struct rows *rows)
+void packed_discard(struct packed *rows)
 {
     free(rows->words);
     rows->words = NULL;
     rows->count = rows->capacity = 0;
 }
 
-static uint32_t read_field(const struct rows *rows, const struct field *field,
+static uint32_t read_field(const struct packed *rows, const struct field *field,
                            size_t index)
 {
     return (rows->words[index * rows->nwords + field->word] >> field->shift) &
            field->mask;
 }
 
-void rows_get(const struct rows *rows, size_t index, uint32_t *point)
+void packed_get(const struct packed *rows, size_t index, uint32_t *point)
 {
     for (size_t i = 0; i < rows->nfields; i++)
         point[rows->fields[i].variable] =
@@ -143,7 +143,7 @@ void rows_get(const struct rows *rows, size_t index, uint32_t *point)
 
 /* The rows of a part that agree with the variables set so far. */
 struct range {
-    const struct rows *rows;
+    const struct packed *rows;
     size_t first, end;
 };
 
@@ -184,15 +184,16 @@ static void merge(struct merger *m, size_t depth)
 }
 
 /* One part alone is in order already. */
-static void unpack(struct merger *m, const struct rows *rows)
+static void unpack(struct merger *m, const struct packed *rows)
 {
     for (; m->out.count < m->limit; m->out.count++)
-        rows_get(rows, m->out.count, m->out.indices + m->out.count * m->naxes);
+        packed_get(rows, m->out.count,
+                   m->out.indices + m->out.count * m->naxes);
 }
 
-struct points rows_combine(struct arena *arena, const struct model *model,
-                           const struct rows *parts, size_t nparts,
-                           size_t limit)
+struct points packed_combine(struct arena *arena, const struct model *model,
+                             const struct packed *parts, size_t nparts,
+                             size_t limit)
 {
     struct range *ranges = NEW(arena, struct range, nparts);
     struct merger m = {.columns = NEW(arena, struct column, model->count),
