@@ -1,5 +1,5 @@
-/* Every budget here counts values tried, never time, so that a space is the
- * same on every machine. */
+/* Every budget here counts work (see walk.c), never time, so that a space is
+ * the same on every machine. */
 #include "core/space/group.h"
 
 #include <math.h>
@@ -7,8 +7,8 @@
 enum {
     SMALL = 20000,       /* raw points for which any order will do */
     PLAIN = 8000000,     /* raw points that are simply walked */
-    GLANCE = 6000,       /* work to compare two orders */
-    QUICK = 3000000,     /* work to try a memo, or to estimate */
+    GLANCE = 16000,      /* work to compare two orders */
+    QUICK = 8000000,     /* work to try a memo, or to estimate */
     PATIENT = 400000000, /* work for a walk that seems to end, or a hunt */
     MEMO = 200000,
     COUNT_FACTOR = 4, /* how much more --count may spend */
@@ -108,7 +108,7 @@ static bool hunt(struct model *model, struct group *group,
 
     model->failed = true;
     return error_in(model->err, widest->expr, 0,
-                    "the space is too large to list, and %d tries found no "
+                    "the space is too large to list, and %d steps found no "
                     "configuration that meets this constraint and the others",
                     PATIENT);
 }

@@ -113,7 +113,7 @@ static bool hunt_round(struct walk *walk, double most, struct random *random)
     for (size_t cut = walk->nlevels + 1; cut-- > 0;) {
         below *= cut < walk->nlevels ? (double)axis_size(walk, cut) : 1;
 
-        uint64_t path = (uint64_t)fmin(2 * below, most);
+        uint64_t path = (uint64_t)fmin(8 * below, most);
         uint64_t end = walk->work + FIRST_STAGE + PATHS / 2 * path;
 
         while (walk->work < end && !walk->stopped)

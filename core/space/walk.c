@@ -1,12 +1,15 @@
 #include "core/space/walk.h"
 
 enum {
+    /* What a test costs, where trying a value costs 1. */
+    PROGRAM_WORK = 3,
+    EVALUATOR_WORK = 24,
     /* A program is about as quick as a look into a larger table. */
     MAX_OUTCOMES_COMPILED = 1 << 16,
     MAX_OUTCOMES = 1 << 22,
     /* The work that a memo entry must save: always, and once it is full. */
     WORTH_MEMO = 8,
-    WORTH_FULL_MEMO = 4096,
+    WORTH_FULL_MEMO = 16384,
 };
 
 static struct variables bound_order(const struct walk *walk,
@@ -99,32 +102,44 @@ static enum outcome evaluate(struct walk *walk, const struct check *check)
     struct model *model = walk->model;
     enum outcome outcome = OUTCOME_UNKNOWN;
 
+    walk->work += PROGRAM_WORK;
     if (check->program)
         outcome = program_run(check->program, model->point);
     if (outcome != OUTCOME_UNKNOWN)
         return outcome;
-    /* The evaluator is about this much slower than a program. */
-    walk->work += 8;
+    walk->work += EVALUATOR_WORK;
     outcome = model_test(model, check->test);
     walk->stopped |= model->failed;
     return outcome;
 }
 
-static enum outcome run_check(struct walk *walk, const struct check *check)
+/* Points each truth table at the row that the levels above select. */
+static void select_rows(const struct walk *walk, const struct level *level)
 {
     const struct model *model = walk->model;
-    size_t at = 0;
 
-    if (!check->outcomes)
-        return evaluate(walk, check);
-    for (size_t i = 0; i < check->order.count; i++) {
-        size_t variable = check->order.items[i];
+    for (size_t i = 0; i < level->nchecks; i++) {
+        struct check *check = level->checks[i];
+        const size_t *order = check->order.items;
+        size_t at = 0;
 
-        at = at * model->axes[variable].count + model->point[variable];
+        if (!check->outcomes)
+            continue;
+        for (size_t k = 1; k < check->order.count; k++)
+            at =
+                (at + model->point[order[k - 1]]) * model->axes[order[k]].count;
+        check->row = check->outcomes + at;
     }
-    if (check->outcomes[at] == OUTCOME_UNKNOWN)
-        check->outcomes[at] = evaluate(walk, check);
-    return check->outcomes[at];
+}
+
+static inline enum outcome run_check(struct walk *walk,
+                                     const struct check *check, uint32_t index)
+{
+    if (!check->row)
+        return evaluate(walk, check);
+    if (check->row[index] == OUTCOME_UNKNOWN)
+        check->row[index] = evaluate(walk, check);
+    return check->row[index];
 }
 
 static inline bool try_index(struct walk *walk, const struct level *level,
@@ -134,7 +149,7 @@ static inline bool try_index(struct walk *walk, const struct level *level,
     walk->stopped |= ++walk->work > walk->budget;
     for (size_t i = 0; i < level->nchecks; i++) {
         const struct test *test = level->checks[i]->test;
-        enum outcome outcome = run_check(walk, level->checks[i]);
+        enum outcome outcome = run_check(walk, level->checks[i], index);
 
         if (outcome == OUTCOME_HOLDS)
             continue;
@@ -149,6 +164,7 @@ static inline bool try_index(struct walk *walk, const struct level *level,
 bool walk_try(struct walk *walk, size_t depth, uint32_t index,
               const struct test **doubt)
 {
+    select_rows(walk, &walk->levels[depth]);
     return try_index(walk, &walk->levels[depth], index, doubt);
 }
 
@@ -173,6 +189,7 @@ static double count_level(struct walk *walk, size_t depth,
     bool is_last = depth + 1 == walk->nlevels;
     double total = 0;
 
+    select_rows(walk, level);
     for (size_t i = 0; i < choices.count && !walk->stopped; i++) {
         const struct test *below = doubt;
 

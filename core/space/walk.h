@@ -16,6 +16,7 @@ struct check {
     struct variables order;
     struct program *program; /* or NULL */
     uint8_t *outcomes;       /* its truth table, filled as met; or NULL */
+    uint8_t *row;            /* in it, for the values of the last variable */
 };
 
 struct level {
@@ -35,7 +36,7 @@ struct walk {
     struct level *levels;
     size_t nlevels;
     bool lenient; /* a doubt is no error: for counts that only explain */
-    /* It stops after `budget` values tried, or at `max_rows` if told to. */
+    /* It stops after `budget` work, or at `max_rows` if told to. */
     uint64_t work, budget;
     bool stopped;
     struct packed *rows; /* if set, gets the first `max_rows` valid points */
