@@ -63,7 +63,32 @@ static pid_t spawn(const char *const *argv, volatile int *failure_number)
 }
 // NOLINTEND(clang-analyzer-*fork)
 
-static struct ending await_end(pid_t pid, const sigset_t *signals)
+/* Waits until all our children have ended, or the time is up. True if the
+ * command is among those that did. */
+static bool give_notice(pid_t pid, double notice_s, const sigset_t *signals,
+                        struct ending *ending)
+{
+    const struct timespec pause = {.tv_nsec = 100000000};
+    double deadline_ms = clock_ms() + notice_s * 1e3;
+    bool has_ended = false;
+    pid_t ended;
+    int status;
+
+    kill(pid, SIGTERM);
+    while (clock_ms() < deadline_ms &&
+           (ended = waitpid(-1, &status, WNOHANG)) >= 0) {
+        if (ended == 0)
+            sigtimedwait(signals, NULL, &pause);
+        if (ended == pid) {
+            ending->status = status;
+            has_ended = true;
+        }
+    }
+    return has_ended;
+}
+
+static struct ending await_end(pid_t pid, double notice_s,
+                               const sigset_t *signals)
 {
     struct ending ending = {0};
 
@@ -72,6 +97,8 @@ static struct ending await_end(pid_t pid, const sigset_t *signals)
 
         if (signal > 0 && signal != SIGCHLD) {
             ending.stopped = true;
+            if (notice_s > 0 && give_notice(pid, notice_s, signals, &ending))
+                return ending;
             kill(-pid, SIGKILL);
             kill(pid, SIGKILL);
         }
@@ -121,7 +148,7 @@ _Noreturn static void guard(const struct command *command, const int *ends,
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         close(fd);
 
-    struct ending ending = await_end(pid, signals);
+    struct ending ending = await_end(pid, command->notice_s, signals);
     ending.wall_ms = clock_ms() - start;
     kill(-pid, SIGKILL);
     process_kill_children();
