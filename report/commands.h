@@ -10,4 +10,5 @@
 typedef bool command_fn(struct arena *arena, const char *const *argv,
                         struct error *err);
 
+command_fn devices_command;
 command_fn try_command;

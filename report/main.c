@@ -10,6 +10,7 @@ static const struct {
     command_fn *run;
 } commands[] = {
     {"try", try_command},
+    {"devices", devices_command},
 };
 
 static const char *help_of(struct arena *arena, const char *name)
