@@ -1,8 +1,10 @@
 #include "backends/backends.h"
+#include "backends/replay/replay.h"
 
 #include <string.h>
 
 const struct backend *const backends[] = {
+    &backend_replay,
     NULL,
 };
 
