@@ -1,9 +1,11 @@
 #include "backends/backends.h"
+#include "backends/iree/iree.h"
 #include "backends/replay/replay.h"
 
 #include <string.h>
 
 const struct backend *const backends[] = {
+    &backend_iree,
     &backend_replay,
     NULL,
 };
