@@ -63,6 +63,26 @@ static pid_t spawn(const char *const *argv, volatile int *failure_number)
 }
 // NOLINTEND(clang-analyzer-*fork)
 
+static pid_t spawn_copy(const struct command *command,
+                        volatile int *failure_number)
+{
+    pid_t pid = fork();
+
+    if (pid == 0) {
+        sigset_t none;
+
+        sigemptyset(&none);
+        setpgid(0, 0);
+        prctl(PR_SET_PDEATHSIG, SIGKILL);
+        sigprocmask(SIG_SETMASK, &none, NULL);
+        process_close_others(-1);
+        _exit(command->function(command->context));
+    }
+    if (pid < 0)
+        *failure_number = errno;
+    return pid;
+}
+
 /* Waits until all our children have ended, or the time is up. True if the
  * command is among those that did. */
 static bool give_notice(pid_t pid, double notice_s, const sigset_t *signals,
@@ -138,7 +158,8 @@ _Noreturn static void guard(const struct command *command, const int *ends,
 
     double start = clock_ms();
     if (!failure_number)
-        pid = spawn(command->argv, &failure_number);
+        pid = command->function ? spawn_copy(command, &failure_number)
+                                : spawn(command->argv, &failure_number);
 
     int number = failure_number;
     write_all(ends[REPORT], &number, sizeof number);

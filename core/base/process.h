@@ -21,6 +21,10 @@ struct command {
     /* Before it is killed, it gets SIGTERM, and all that it started get this
      * long to end: srun must give its allocation back. */
     double notice_s;
+    /* If set, a copy of this process calls this and exits with what it gives.
+     * No program is started, and argv[0] only names it in messages. */
+    int (*function)(void *context);
+    void *context;
 };
 
 enum process_end {
