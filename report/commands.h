@@ -11,4 +11,6 @@ typedef bool command_fn(struct arena *arena, const char *const *argv,
                         struct error *err);
 
 command_fn devices_command;
+command_fn init_command;
+command_fn import_command;
 command_fn try_command;

@@ -9,6 +9,8 @@ static const struct {
     const char *name;
     command_fn *run;
 } commands[] = {
+    {"init", init_command},
+    {"import", import_command},
     {"try", try_command},
     {"devices", devices_command},
 };
