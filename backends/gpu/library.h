@@ -1,0 +1,44 @@
+/* A vendor's library, loaded at run time so that one build serves every
+ * machine, and the names of its devices. */
+#pragma once
+
+#include "core/base/error.h"
+#include "core/base/hash.h"
+
+/* One function, and the place of its pointer in a struct of such pointers. */
+struct import {
+    const char *symbol; /* NULL ends a table */
+    size_t offset;
+};
+
+/* Loads the first of `names` (ends with NULL) that is there, for good. On
+ * failure `err` holds what the loader said of the first. */
+void *library_open(const char *const *names, struct error *err);
+/* Fails on a function that the library lacks. */
+bool library_import(void *library, const struct import *imports, void *table,
+                    struct error *err);
+/* Leaves NULL for a function that the library lacks. */
+void library_import_optional(void *library, const struct import *imports,
+                             void *table);
+
+/* What stands behind a library's list of devices. Each list ends with NULL. */
+struct traces {
+    const char *const *libraries, *const *variables;
+    const char *const *paths; /* small files, and folders to list */
+};
+
+/* For a driver's `fingerprint`. Loads nothing. */
+void library_fingerprint(const struct traces *traces, struct hasher *hasher);
+
+/* Adds "SCHEME://0" and so on. */
+void ordinals_list(struct arena *arena, const char *scheme, int count,
+                   struct strings *uris);
+/* Reads "SCHEME://N". Anything else is bad input. */
+bool ordinal_parse(const char *scheme, const char *uri, int *ordinal,
+                   struct error *err);
+/* Fails unless `ordinal` is one of `count` devices. */
+bool ordinal_check(const char *scheme, int ordinal, int count,
+                   struct error *err);
+
+/* As nvidia-smi and NVML spell it: "GPU-" and the usual groups of digits. */
+const char *uuid_text(struct arena *arena, const unsigned char uuid[16]);
