@@ -9,3 +9,5 @@ foreach(source ${programs})
   add_executable(${name} ${source})
   target_link_libraries(${name} PRIVATE report gen runtime PkgConfig::CMOCKA)
 endforeach()
+
+add_subdirectory(standin)
