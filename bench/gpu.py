@@ -1,0 +1,312 @@
+"""ctuner on an NVIDIA GPU, against Kernel Tuner and against the machine's limit.
+
+gemm, convolution  a cold run of every candidate of that example: ctuner, the bare
+                   compiles and launches, Kernel Tuner; for gemm also cuBLAS
+retune             gemm again after no change, one more value, and an edit
+winner             the winner timed again by an independent harness
+bert               the six BERT shapes: two spaces, their audit and the cover
+record             every candidate of the exhaustive GEMM space, into --recording
+search             time to within 5% of the best, from --recording (no GPU)
+"""
+
+import argparse
+import functools
+import itertools
+import json
+import random
+import statistics
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+from gpu_parts.example import Config, Example
+from gpu_parts.harness import Bench, Card
+from gpu_parts.nvrtc import Compilers
+from gpu_parts.peer import PeerRun, run_peer
+from gpu_parts.replay import replay
+from gpu_parts.tuner import ROOT, Run, command, copy_example, tune
+
+DEFAULT_RECORDING = ROOT / "bench" / "data" / "cuda-gemm-h100.json"
+BARE_LAUNCHES = 7  # a candidate, as Kernel Tuner's default
+
+
+class Session:
+    """What the rows share. The harness's context is made only when needed."""
+
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.options, self.folder = options, folder
+        self.compilers = Compilers() if options.rows != ["search"] else None
+        self.cold_runs: dict[str, tuple[Bench, Run]] = {}
+
+    @functools.cached_property
+    def card(self) -> Card:
+        card = Card()
+        print(f"{card.name}, {self.compilers.cores} cores")
+        return card
+
+    def bench(self, name: str) -> Bench:
+        folder = copy_example(name, Path(tempfile.mkdtemp(dir=self.folder)))
+        example = Example(folder, self.card.limits)
+        if self.options.quick:
+            example.spec["constraints"] += QUICK[name]
+            example.save()
+        return Bench(self.card, example)
+
+    def sample(self, configs: list[Config]) -> list[Config]:
+        """The same ones, as far as can be, out of a longer list."""
+        order = sorted(configs, key=lambda config: random.Random(str(config)).random())
+        return order[: self.options.peer_sample or None]
+
+
+QUICK = {
+    "cuda-gemm": ["WARP_COLUMNS == 16 and MIN_BLOCKS == 1 and BLOCK_K == 16"],
+    "cuda-convolution": ["BLOCK_X == 16 and TILE_X <= 2"],
+}
+
+
+def scaled(run: PeerRun, costs_s: list[float], count: int) -> float:
+    """The peer's seconds, had it gone on from those costs to `count` of them."""
+    return run.seconds + (count - len(costs_s)) * statistics.mean(costs_s)
+
+
+def say_peer(seconds: float, ours: float, done: int, count: int) -> None:
+    how = "" if done == count else f" (scaled from {done} of {count} candidates)"
+    print(f"  Kernel Tuner {seconds:8.2f} s{how}: {seconds / ours:.1f} times as long")
+
+
+def bare_limit(
+    session: Session, bench: Bench, configs: list[Config]
+) -> tuple[float, float]:
+    sources = [bench.example.source(config) for config in configs]
+    start = time.perf_counter()
+    built = list(session.compilers.each(sources, session.card.target))
+    compiled = time.perf_counter()
+    for config, (cubin, _) in zip(configs, built, strict=True):
+        session.card.time([bench.load(cubin, config)], BARE_LAUNCHES)
+    return compiled - start, time.perf_counter() - compiled
+
+
+def cold_run(session: Session, name: str) -> tuple[Bench, Run]:
+    if name not in session.cold_runs:
+        bench = session.bench(name)
+        session.cold_runs[name] = bench, tune(bench.example.folder)
+    return session.cold_runs[name]
+
+
+def cold(session: Session, name: str) -> None:
+    bench, run = cold_run(session, name)
+    configs = bench.example.configs()
+    statuses = Counter(candidate["status"] for candidate in run.problem["candidates"])
+    if statuses != {"ok": len(configs)}:
+        raise RuntimeError(f"expected {len(configs)} working candidates: {statuses}")
+    print(f"{name}, cold, {len(configs)} candidates")
+    print(f"  ctuner       {run.seconds:8.2f} s ({run.work})")
+    compiles_s, launches_s = bare_limit(session, bench, configs)
+    print(
+        f"  the limit    {compiles_s:8.2f} s of compiles,"
+        f" {launches_s:.2f} s of launches: ctuner takes"
+        f" {run.seconds / max(compiles_s, launches_s):.2f} times the longer"
+    )
+    expected, best = bench.expected(), run.problem["best"]
+    print(
+        f"  winner {best['config']}: {best['time_ms']:.4f} ms, {best['speedup']:.2f}x"
+    )
+    if name == "cuda-gemm":
+        against_cublas(bench, best["config"], expected)
+    sample = session.sample(configs)
+    peer = run_peer(bench.example, sample, expected, keep=False)
+    say_peer(
+        scaled(peer, peer.costs_s, len(configs)), run.seconds, len(sample), len(configs)
+    )
+
+
+def against_cublas(bench: Bench, config: Config, expected: np.ndarray) -> None:
+    launches = [bench.build(config), bench.cublas()]
+    for launch in launches:
+        np.testing.assert_allclose(bench.output(launch), expected, atol=1e-2)
+    ours, theirs = bench.card.time(launches, 50)
+    rate = bench.example.value(bench.example.spec["flops"], {}) / 1e9
+    print(
+        f"  the winner makes {rate / ours:.1f} TFLOP/s, cuBLAS {rate / theirs:.1f}:"
+        f" {theirs / ours:.0%} of it"
+    )
+
+
+def edit_a_tenth(example: Example) -> int:
+    """Changes the code of the candidates that share two values; gives how many."""
+    configs = example.configs()
+    pairs = Counter(p for c in configs for p in itertools.combinations(c.items(), 2))
+    pair = min(pairs, key=lambda pair: abs(pairs[pair] - len(configs) / 10))
+    test = " && ".join(f"{name} == {value}" for name, value in pair)
+    path, line = example.folder / "gemm.cu", "    fetch(share, a, b, n, k);\n"
+    change = f"#if {test}\n    if (k == 0)\n        return;\n#endif\n"
+    path.write_text(path.read_text().replace(line, change + line))
+    return pairs[pair]
+
+
+def retune(session: Session) -> None:
+    bench, _ = cold_run(session, "cuda-gemm")
+    example, expected = bench.example, bench.expected()
+    old = example.configs()
+    sample = session.sample(old)
+    if not (example.folder / "peer").exists():
+        run_peer(example, sample, expected, keep=False)
+
+    run = min((tune(example.folder) for _ in range(3)), key=lambda run: run.seconds)
+    print(f"after no change\n  ctuner       {run.seconds:8.3f} s ({run.work})")
+    say_peer(run_peer(example, sample, expected, keep=True).seconds, run.seconds, 0, 0)
+
+    # Its cache file does not notice an edit, so for a right answer it starts anew.
+    changed = edit_a_tenth(example)
+    run = tune(example.folder)
+    print(f"after an edit that changes {changed} of {len(old)} candidates")
+    print(f"  ctuner       {run.seconds:8.2f} s ({run.work})")
+    peer = run_peer(example, sample, expected, keep=False)
+    say_peer(scaled(peer, peer.costs_s, len(old)), run.seconds, len(sample), len(old))
+
+    rules = example.spec["spaces"]["full"]["constraints"]
+    rules[0] = rules[0].replace("BLOCK_M >= 64", "BLOCK_M >= 32")
+    example.save()
+    new = [config for config in example.configs() if config not in old]
+    run, more = tune(example.folder), session.sample(new)
+    print(f"after one more value, which adds {len(new)} candidates")
+    print(f"  ctuner       {run.seconds:8.2f} s ({run.work})")
+    peer = run_peer(example, sample + more, expected, keep=True)
+    seconds = scaled(peer, peer.costs_s[len(sample) :], len(new))
+    say_peer(seconds, run.seconds, len(more), len(new))
+
+
+def winner(session: Session) -> None:
+    bench = session.bench("cuda-gemm")
+    build = functools.cache(lambda items: bench.build(dict(items)))
+    errors, inside = [], 0
+    print("the winner again: reported ms, harness ms; interval, harness speed-up")
+    for _ in range(session.options.runs):
+        where = "BLOCK_M == 128 and BLOCK_N == 128 and THREAD_M + THREAD_N == 16"
+        problem = tune(bench.example.folder, "--remeasure", "--where", where).problem
+        best, pair = problem["best"], (problem["best"], problem["baseline"])
+        launches = [build(tuple(entry["config"].items())) for entry in pair]
+        best_ms, baseline_ms = session.card.time(launches, 50)
+        low, high = best["interval"]
+        errors.append(abs(best["time_ms"] / best_ms - 1))
+        inside += low <= baseline_ms / best_ms <= high
+        print(
+            f"  {best['time_ms']:.4f} {best_ms:.4f};"
+            f" [{low:.4f}, {high:.4f}] {baseline_ms / best_ms:.4f}"
+        )
+    print(f"  worst error {max(errors):.2%}; inside in {inside} of {len(errors)} runs")
+
+
+def bert(session: Session) -> None:
+    folder = copy_example("cuda-bert", session.folder)
+    quick = (
+        ("--where", "BLOCK_K == 32 and STAGES == 2") if session.options.quick else ()
+    )
+    for space in ("exhaustive", "full"):
+        run = tune(folder, "--space", space, *quick, build=space)
+        print(f"cuda-bert, {space}: {run.seconds:.2f} s ({run.work})")
+        for entry in run.results["problems"]:
+            problem, best = entry["problem"], entry["best"]
+            flops = 2 * np.prod([float(problem[name]) for name in "gmnk"])
+            statuses = dict(Counter(c["status"] for c in entry["candidates"]))
+            print(
+                f"  {list(problem.values())} {statuses}"
+                f" {list(best['config'].values())}"
+                f" {best['time_ms']:.4f} ms,"
+                f" {flops / best['time_ms'] / 1e9:.0f} TFLOP/s"
+            )
+    narrow, wide = "full/results.json", "exhaustive/results.json"
+    print(command(folder, "ctuner", "audit", narrow, wide, check=False))
+    print(command(folder, "ctuner", "cover", wide))
+
+
+def record(session: Session) -> None:
+    bench = session.bench("cuda-gemm")
+    example, card, cores = bench.example, session.card, session.compilers.cores
+    configs = example.configs("exhaustive")
+    built = session.compilers.each([example.source(c) for c in configs], card.target)
+    rows = {}
+    for config, (cubin, compile_s) in zip(configs, built, strict=True):
+        (ms,) = card.time([bench.load(cubin, config)], 3)
+        rows[tuple(config.values())] = [round(ms, 5), round(compile_s, 3)]
+
+    # A real run of each tuner, to which the replay fits its clocks.
+    example.spec["search"] = {"strategy": "model", "batch": cores}
+    example.save()
+    fresh = ("--space", "exhaustive", "--cache")
+    start = tune(example.folder, *fresh, "start", "--budget", "1")
+    run = tune(example.folder, *fresh, "run", "--budget", str(4 * cores))
+    sample = session.sample(example.configs())
+    peer = run_peer(example, sample, bench.expected(), keep=False)
+    names = list(example.spec["parameters"])
+    content = {
+        "format": 1,
+        "device": card.name,
+        "cores": cores,
+        "ctuner": {
+            "start_s": start.seconds,
+            "seconds": run.seconds,
+            "batch": cores,
+            "order": [
+                [c["config"][n] for n in names] for c in run.problem["candidates"]
+            ],
+        },
+        "peer": {
+            "start_s": peer.seconds - sum(peer.costs_s),
+            "cost_ratio": sum(peer.costs_s)
+            / sum(rows[tuple(c.values())][1] for c in sample),
+        },
+        "parameters": names,
+        "rows": [[*key, *costs] for key, costs in rows.items()],
+    }
+    session.options.recording.write_text(json.dumps(content, separators=(",", ":")))
+    print(f"recorded {len(rows)} candidates in {session.options.recording}")
+
+
+def search(session: Session) -> None:
+    seeds, budget = (2, 64) if session.options.quick else (session.options.seeds, 256)
+    replay(session.options.recording, session.folder, seeds, budget)
+
+
+ROWS = {
+    "gemm": lambda session: cold(session, "cuda-gemm"),
+    "convolution": lambda session: cold(session, "cuda-convolution"),
+    "retune": retune,
+    "winner": winner,
+    "bert": bert,
+    "record": record,
+    "search": search,
+}
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    every = [row for row in ROWS if row != "record"]
+    parser.add_argument(
+        "rows", nargs="*", default=every, help="default: all but record"
+    )
+    parser.add_argument("--quick", action="store_true", help="small spaces, few seeds")
+    parser.add_argument(
+        "--peer-sample",
+        type=int,
+        metavar="N",
+        help="give Kernel Tuner N candidates, and scale its time to all",
+    )
+    parser.add_argument("--runs", type=int, default=10, help="of the row `winner`")
+    parser.add_argument("--seeds", type=int, default=21, help="of the row `search`")
+    parser.add_argument("--recording", type=Path, default=DEFAULT_RECORDING)
+    options = parser.parse_args()
+    for row in set(options.rows) - set(ROWS):
+        parser.error(f"unknown row '{row}'")
+    with tempfile.TemporaryDirectory() as folder:
+        session = Session(options, Path(folder))
+        for row in options.rows:
+            ROWS[row](session)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,52 @@
+"""ctuner on a copy of an example, with a store of its own."""
+
+import json
+import os
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("CTUNER_BUILD", ROOT / "build")).resolve()
+
+
+@dataclass
+class Run:
+    seconds: float
+    results: dict
+
+    @property
+    def problem(self) -> dict:
+        return self.results["problems"][0]
+
+    @property
+    def work(self) -> str:
+        work = self.results["work"]
+        return f"{work['compiled']} compiled, {work['timed']} timed"
+
+
+def copy_example(name: str, parent: Path) -> Path:
+    litter = shutil.ignore_patterns(".ctuner", "build.ninja", "results.json")
+    return Path(shutil.copytree(ROOT / "examples" / name, parent / name, ignore=litter))
+
+
+def command(folder: Path, *argv: str, check: bool = True) -> str:
+    env = {
+        **os.environ,
+        "PATH": f"{BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}",
+        "CTUNER_CACHE": str(folder / "store"),
+    }
+    done = subprocess.run(argv, cwd=folder, env=env, capture_output=True, text=True)
+    if check and done.returncode:
+        raise RuntimeError(f"{argv[0]} failed:\n{done.stdout[-3000:]}{done.stderr}")
+    return done.stdout
+
+
+def tune(folder: Path, *options: str, build: str = ".") -> Run:
+    start = time.perf_counter()
+    command(folder, "ctuner-gen", "-B", build, *options)
+    command(folder, "ninja", "-C", build, "-j64")
+    seconds = time.perf_counter() - start
+    return Run(seconds, json.loads((folder / build / "results.json").read_text()))
