@@ -229,7 +229,7 @@ static bool fail_after_item(struct scanner *scan, size_t start, size_t item_end,
     return fail_expected(scan, close == '}' ? "',' or '}'" : "',' or ']'");
 }
 
-static bool scan_container(struct scanner *scan, char close)
+static bool scan_container(struct scanner *scan, int close)
 {
     size_t start = scan->at++;
 
