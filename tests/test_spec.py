@@ -249,8 +249,9 @@ def test_problems_from_a_file(box, name, content):
     assert stage(box, "sub", "--problems", f"sub/{name}")["problems"] == wanted
 
 
-def test_a_problem_without_a_needed_value_is_pointed_at(box):
-    box.write("p.csv", "M,N,note\n1,2,\n3,,x\n")
+@pytest.mark.parametrize("cell", ["", "NaN", "#DIV/0!"])
+def test_a_problem_without_a_needed_value_is_pointed_at(box, cell):
+    box.write("p.csv", f"M,N,note\n1,2,\n3,{cell},x\n")
     message = refusal(box, "--problems", "p.csv")
     assert "p.csv:3:3: error: this row has no value for 'N'" in message
 

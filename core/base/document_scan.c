@@ -217,7 +217,7 @@ static bool scan_member(struct scanner *scan)
 }
 
 static bool fail_after_item(struct scanner *scan, size_t start, size_t item_end,
-                            char close)
+                            int close)
 {
     if (!peek(scan))
         return fail_at(scan, start, "this '%c' is never closed",

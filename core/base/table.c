@@ -78,6 +78,22 @@ static bool is_comment(const struct table *table, const struct rows *rows)
            (rows->used != table->ncolumns || rows->cells[0][1] == ' ');
 }
 
+/* A spreadsheet's sums, or the end of a Markdown block. */
+static bool is_footer(const struct rows *rows)
+{
+    const char *first = rows->cells[0];
+
+    if (*first == '`')
+        return strcmp(first, "```") == 0;
+    if (*first != 'T' ||
+        (strcasecmp(first, "total") != 0 && strcasecmp(first, "totals") != 0))
+        return false;
+    for (size_t at = rows->at; at < rows->source->size; at++)
+        if (!strchr(" \t\r\n,;", rows->source->text[at]))
+            return false;
+    return true;
+}
+
 static bool fail_wide_row(const struct table *table, const struct rows *rows,
                           struct error *err)
 {
@@ -100,7 +116,8 @@ bool table_next(struct table *table, bool *more, struct error *err)
         *more = rows->count > 0;
         if (!*more)
             return true;
-    } while (is_comment(table, rows) || repeats_header(table, rows));
+    } while (is_comment(table, rows) || is_footer(rows) ||
+             repeats_header(table, rows));
     if (rows->used > table->ncolumns)
         return fail_wide_row(table, rows, err);
     for (size_t i = rows->count; i < table->ncolumns; i++) {

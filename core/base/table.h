@@ -28,7 +28,8 @@ bool table_open(struct arena *arena, const char *name, struct bytes raw,
 int table_column(const struct table *table, const char *name);
 
 /* Moves to the next row, or sets `*more` to false. Skips blank rows, `#`
- * comments and repeats of the header. A short row ends in empty cells. */
+ * comments, repeats of the header and a last row of totals. A short row ends in
+ * empty cells. */
 bool table_next(struct table *table, bool *more, struct error *err);
 
 /* Reads a cell of the current row as a number; false if it is none. */

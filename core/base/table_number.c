@@ -34,6 +34,18 @@ static const char *copy_digits(const char *at, char **out)
     return at + count;
 }
 
+/* The three digits after a thousands mark at `at`, or NULL. */
+static const char *next_group(const char *at, char mark)
+{
+    static const char *const spaces[] = {"\xc2\xa0", "\xe2\x80\xaf", "'"};
+    size_t size = *at == mark;
+
+    for (size_t i = 0; !size && *at && *at != '.' && i < COUNT(spaces); i++)
+        if (starts_with(at, spaces[i]))
+            size = strlen(spaces[i]);
+    return size && digits_at(at + size) == 3 ? at + size : NULL;
+}
+
 /* Writes `cell` as C would, if it is a number with that decimal mark. */
 static bool respell(const char *cell, int mark, char out[NUMBER_SIZE])
 {
@@ -49,8 +61,8 @@ static bool respell(const char *cell, int mark, char out[NUMBER_SIZE])
     if (*cell == '-')
         *out++ = '-';
     at = copy_digits(at, &out);
-    while (may_group && *at == group && digits_at(at + 1) == 3)
-        at = copy_digits(at + 1, &out);
+    for (const char *next; may_group && (next = next_group(at, group));)
+        at = copy_digits(next, &out);
     if (*at == decimal && (mark == MARK_POINT || digits_at(at + 1))) {
         *out++ = '.';
         at = copy_digits(at + 1, &out);
@@ -217,7 +229,7 @@ bool table_text(const struct table *table, size_t column, const char **text,
                 struct error *err)
 {
     const char *cell = table->cells[column];
-    int mark = strpbrk(cell, ".,") ? choose_mark(table, column) : 0;
+    int mark = cell[digits_at(cell)] ? choose_mark(table, column) : 0;
 
     *text = cell;
     if (mark == MARK_EITHER)

@@ -32,7 +32,8 @@ struct origin option_origin(struct arena *arena, const char *option,
 
 static const char *label(const struct reader *r, const cJSON *node)
 {
-    return node->string ? arena_printf(r->arena, "'%s'", node->string) : "this";
+    return node && node->string ? arena_printf(r->arena, "'%s'", node->string)
+                                : "this";
 }
 
 static bool fail_kind(const struct reader *r, const cJSON *node,

@@ -45,7 +45,7 @@ bool expect_list(const struct reader *r, const cJSON *node, size_t limit);
 const cJSON *first_item(const cJSON *node);
 const cJSON *next_item(const cJSON *node, const cJSON *item);
 #define FOR_EACH_ITEM(item, node)                                              \
-    for (const cJSON *item = first_item(node); item;                           \
+    for (const cJSON *(item) = first_item(node); item;                         \
          (item) = next_item(node, item))
 bool read_scalar(const struct reader *r, const cJSON *node,
                  struct value *value);

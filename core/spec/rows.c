@@ -2,6 +2,8 @@
 
 #include "core/spec/reader.h"
 
+#include <strings.h>
+
 bool value_rows_open(struct arena *arena, const struct source *source,
                      const struct strings *needed, struct value_rows *rows,
                      struct error *err)
@@ -20,6 +22,18 @@ bool value_rows_open(struct arena *arena, const struct source *source,
     return true;
 }
 
+/* What spreadsheets and data frames write for no value. */
+static bool is_missing(const char *text)
+{
+    static const char *const words[] = {
+        "", "nan", "n/a", "#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?"};
+
+    for (size_t i = 0; i < COUNT(words); i++)
+        if (strcasecmp(text, words[i]) == 0)
+            return true;
+    return false;
+}
+
 bool value_rows_get(const struct value_rows *rows, struct bindings *row,
                     struct error *err)
 {
@@ -35,10 +49,10 @@ bool value_rows_get(const struct value_rows *rows, struct bindings *row,
             continue;
         if (!table_text(table, i, &text, err))
             return false;
-        if (!*text && strings_contain(rows->needed, name))
+        if (is_missing(text) && strings_contain(rows->needed, name))
             return error_at(err, &table->source, table_offset(table, i),
                             "this row has no value for '%s'", name);
-        if (!*text)
+        if (is_missing(text))
             continue;
         names[row->count] = name;
         values[row->count++] = value_from_text(rows->arena, text);

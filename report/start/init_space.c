@@ -130,7 +130,7 @@ void guess_knobs(struct guess *guess)
                      macro->is_switch, true);
     }
     add_template_knobs(guess);
-    for (int axis = 0; axis < guess->dimensions; axis++) {
+    for (int axis = 0; axis < 3 && axis < guess->dimensions; axis++) {
         guess->block[axis] = find_block(guess, axis);
         if (guess->block[axis])
             continue;
