@@ -26,7 +26,7 @@ include_directories(${PROJECT_SOURCE_DIR})
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CORE REQUIRED IMPORTED_TARGET libcjson libxxhash zlib)
 pkg_check_modules(BACKENDS REQUIRED IMPORTED_TARGET libffi libpcre2-8)
-pkg_check_modules(REPORT REQUIRED IMPORTED_TARGET libarchive cbc)
+pkg_check_modules(REPORT REQUIRED IMPORTED_TARGET libarchive)
 
 # A library of each folder's sources but main.c, so that tests can link it.
 function(add_layer folder)

@@ -10,7 +10,10 @@
 typedef bool command_fn(struct arena *arena, const char *const *argv,
                         struct error *err);
 
+command_fn audit_command;
+command_fn cover_command;
 command_fn devices_command;
+command_fn export_command;
 command_fn init_command;
 command_fn import_command;
 command_fn try_command;

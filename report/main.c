@@ -12,6 +12,9 @@ static const struct {
     {"init", init_command},
     {"import", import_command},
     {"try", try_command},
+    {"export", export_command},
+    {"cover", cover_command},
+    {"audit", audit_command},
     {"devices", devices_command},
 };
 

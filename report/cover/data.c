@@ -1,0 +1,181 @@
+#include "report/cover/data.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+static struct key label_key(const struct label *label)
+{
+    return label->text ? key_of(label->text, strlen(label->text))
+                       : bindings_key(&label->fields);
+}
+
+static bool regroup(struct cover_data *data, const struct bindings *kind,
+                    const struct label *problem, struct bindings *key,
+                    struct error *err)
+{
+    const struct strings *names = &data->group_by;
+    struct value *values = NEW(data->arena, struct value, names->count + 1);
+
+    for (size_t i = 0; i < names->count; i++) {
+        const struct value *value = bindings_get(kind, names->items[i]);
+        struct text text = {.arena = data->arena};
+
+        if (!value)
+            value = bindings_get(&problem->fields, names->items[i]);
+        if (!value)
+            return error_input(err, "--group-by: the problem %s has no '%s'",
+                               label_describe(data->arena, problem),
+                               names->items[i]);
+        value_print(&text, *value);
+        values[i] = value_string(text_string(&text));
+    }
+    *key = (struct bindings){names->count, names->items, values};
+    return true;
+}
+
+struct cover_group *cover_group(struct cover_data *data,
+                                const struct bindings *kind,
+                                const struct label *problem, struct error *err)
+{
+    struct bindings key = *kind;
+
+    if (data->regroup && !regroup(data, kind, problem, &key, err))
+        return NULL;
+
+    struct cover_group *group = map_get(&data->group_map, bindings_key(&key));
+
+    if (group)
+        return group;
+    group = NEW(data->arena, struct cover_group, 1);
+    group->key = key;
+    group->problem_map.arena = group->config_map.arena = data->arena;
+    data->group_map.arena = data->arena;
+    map_put(&data->group_map, bindings_key(&key), group);
+    PUSH(data->arena, data->groups, data->ngroups) = group;
+    return group;
+}
+
+struct cover_problem *cover_problem(struct cover_data *data,
+                                    struct cover_group *group,
+                                    struct label label)
+{
+    struct key key = label_key(&label);
+    struct cover_problem *problem = map_get(&group->problem_map, key);
+
+    if (problem)
+        return problem;
+    problem = NEW(data->arena, struct cover_problem, 1);
+    problem->label = label;
+    problem->index = group->nproblems;
+    map_put(&group->problem_map, key, problem);
+    PUSH(data->arena, group->problems, group->nproblems) = problem;
+    return problem;
+}
+
+struct cover_config *cover_config(struct cover_data *data,
+                                  struct cover_group *group, struct label label)
+{
+    struct key key = label_key(&label);
+    struct cover_config *config = map_get(&group->config_map, key);
+
+    if (config)
+        return config;
+    config = NEW(data->arena, struct cover_config, 1);
+    config->label = label;
+    map_put(&group->config_map, key, config);
+    PUSH(data->arena, group->configs, group->nconfigs) = config;
+    return config;
+}
+
+void cover_add(struct cover_config *config, struct cover_problem *problem,
+               double rate)
+{
+    if (config->count == config->capacity) {
+        config->capacity = config->capacity ? 2 * config->capacity : 4;
+        config->entries = xrealloc(config->entries,
+                                   config->capacity * sizeof *config->entries);
+    }
+    config->entries[config->count++] = (struct entry){rate, problem->index};
+    problem->worked = true;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+
+    if (a->problem != b->problem)
+        return a->problem < b->problem ? -1 : 1;
+    return (a->ratio < b->ratio) - (a->ratio > b->ratio);
+}
+
+static void drop_repeats(struct cover_config *config)
+{
+    struct entry *entries = config->entries;
+    size_t kept = 1;
+
+    while (kept < config->count &&
+           entries[kept - 1].problem < entries[kept].problem)
+        kept++;
+    if (kept >= config->count)
+        return;
+    qsort(entries, config->count, sizeof *entries, compare_entries);
+    kept = 1;
+    for (size_t i = 1; i < config->count; i++)
+        if (entries[i].problem != entries[kept - 1].problem)
+            entries[kept++] = entries[i];
+    config->count = kept;
+}
+
+static void finish_group(struct arena *arena, struct cover_group *group)
+{
+    double *best = NEW(arena, double, group->nproblems);
+
+    for (size_t c = 0; c < group->nconfigs; c++) {
+        struct cover_config *config = group->configs[c];
+
+        drop_repeats(config);
+        for (size_t i = 0; i < config->count; i++)
+            if (config->entries[i].ratio > best[config->entries[i].problem])
+                best[config->entries[i].problem] = config->entries[i].ratio;
+    }
+    for (size_t c = 0; c < group->nconfigs; c++) {
+        struct cover_config *config = group->configs[c];
+
+        for (size_t i = 0; i < config->count; i++)
+            config->entries[i].ratio /= best[config->entries[i].problem];
+    }
+    for (size_t p = 0; p < group->nproblems; p++)
+        group->problems[p]->best = best[p];
+}
+
+void cover_data_finish(struct cover_data *data)
+{
+    for (size_t g = 0; g < data->ngroups; g++)
+        finish_group(data->arena, data->groups[g]);
+}
+
+void cover_data_free(struct cover_data *data)
+{
+    for (size_t g = 0; g < data->ngroups; g++)
+        for (size_t c = 0; c < data->groups[g]->nconfigs; c++)
+            free(data->groups[g]->configs[c]->entries);
+}
+
+const char *label_describe(struct arena *arena, const struct label *label)
+{
+    struct text text = {.arena = arena};
+
+    if (!label->text)
+        return bindings_describe(arena, &label->fields);
+    text_printable(&text, label->text, false);
+    return text_string(&text);
+}
+
+void label_to_json(struct json_writer *json, const char *name,
+                   const struct label *label)
+{
+    if (label->text)
+        json_string(json, name, label->text);
+    else
+        bindings_to_json(json, name, &label->fields);
+}
