@@ -119,7 +119,7 @@ void gp_fit(struct arena *arena, struct gp *gp, const float *usual)
     struct walk *walks = NEW(arena, struct walk, nweights);
     struct gradient gradient = {
         .lower = NEW(arena, float, gp->stride * gp->stride),
-        .sums = NEW(arena, float, nweights *GP_LANES),
+        .sums = NEW(arena, float, (nweights * GP_LANES)),
     };
 
     memcpy(gp->weights, usual, gp->nfeatures * sizeof *usual);

@@ -7,7 +7,13 @@ enum {
     MOST_SOURCES = 6,
     MOST_LEARNT = 128, /* points of one source */
     LEAST_WORKING = 2,
+    CREDIT = 16, /* observations that it takes to halve the belief */
 };
+
+/* Of a measured point's value, so much is the model's: slopes carry over to
+ * another device better than single times do. */
+static const float smoothing = 0.25F;
+static const double sound_agreement = 0.4;
 
 static bool says_something(const struct observations *prior)
 {
@@ -24,40 +30,45 @@ static void learn(struct arena *arena, const struct features *features,
     struct scores few = scores_thin(&source->scores, MOST_LEARNT);
     size_t count = few.set.points.count;
     size_t width = features->nfeatures + features->ntrends;
-    float *rows = NEW(arena, float, count *width);
+    float *rows = NEW(arena, float, (count * width));
+    float *goals = NEW(arena, float, count);
 
     for (size_t i = 0; i < count; i++)
-        features_encode(features, point_at(&few.set.points, few.set.naxes, i),
-                        rows + i * width,
-                        rows + i * width + features->nfeatures);
-    source->gp = gp_new(arena, rows, few.values, count, features->nfeatures,
+        goals[i] = few.values[i] -
+                   features_encode(features,
+                                   point_at(&few.set.points, few.set.naxes, i),
+                                   rows + i * width,
+                                   rows + i * width + features->nfeatures);
+    source->gp = gp_new(arena, rows, goals, count, features->nfeatures,
                         features->ntrends);
     gp_fit(arena, &source->gp, features_weights(arena, features, 0));
     source->block = gp_block_new(arena, &source->gp, 0);
 }
 
-/* What it measured, else what it predicts. Valid until the next call. */
+/* Valid until the next call. */
 static const float *source_values(const struct hint *hint,
                                   struct hint_source *source,
                                   const uint32_t *points, size_t count)
 {
-    size_t naxes = source->scores.set.naxes, found[GP_LANES], nabsent = 0;
+    size_t naxes = source->scores.set.naxes;
+    float assumed[GP_LANES], *values = source->block.mean;
 
     for (size_t i = 0; i < count; i++) {
-        found[i] = point_set_find(&source->scores.set, points + i * naxes);
-        if (found[i] != POINT_ABSENT)
-            continue;
-        features_encode(hint->features, points + i * naxes, hint->row,
-                        hint->row + hint->features->nfeatures);
+        assumed[i] =
+            features_encode(hint->features, points + i * naxes, hint->row,
+                            hint->row + hint->features->nfeatures);
         gp_block_set(&source->gp, &source->block, i, hint->row);
-        nabsent++;
     }
-    if (nabsent)
-        gp_predict_mean(&source->gp, &source->block);
-    for (size_t i = 0; i < count; i++)
-        if (found[i] != POINT_ABSENT)
-            source->block.mean[i] = source->scores.values[found[i]];
-    return source->block.mean;
+    gp_predict_mean(&source->gp, &source->block);
+    for (size_t i = 0; i < count; i++) {
+        size_t found = point_set_find(&source->scores.set, points + i * naxes);
+
+        values[i] += assumed[i];
+        if (found != POINT_ABSENT)
+            values[i] = smoothing * values[i] +
+                        (1 - smoothing) * source->scores.values[found];
+    }
+    return values;
 }
 
 /* The correlation of its values with the scores of `seen`. */
@@ -89,19 +100,30 @@ static double agreement(const struct hint *hint, struct hint_source *source,
     return spread > 1e-9 ? (count * xy - x * y) / sqrt(spread) : 0;
 }
 
-/* Until measurements say otherwise, newer sources count for more. */
+/* Until measurements say otherwise, newer sources count for more, and the blend
+ * is believed. A search sees mostly good points, among which even a sound
+ * source agrees only in part. */
 static void share_out(struct hint *hint, const struct scores *seen)
 {
-    double evidence = sqrt(seen->set.points.count), total = 0;
+    double count = seen->set.points.count, total = 0, agreed = 0;
 
+    if (!hint->nsources)
+        return;
     for (size_t i = 0; i < hint->nsources; i++) {
         struct hint_source *source = &hint->sources[i];
+        double own = agreement(hint, source, seen);
 
-        source->share = exp(evidence * agreement(hint, source, seen)) / (i + 1);
+        source->share = exp(sqrt(count) * own) / (i + 1);
         total += source->share;
+        agreed += source->share * own;
     }
     for (size_t i = 0; i < hint->nsources; i++)
         hint->sources[i].share /= total;
+
+    double belief =
+        (CREDIT + count * agreed / total / sound_agreement) / (CREDIT + count);
+
+    hint->belief = fmax(0, fmin(belief, 1));
 }
 
 struct hint hint_new(const struct picker *picker,
@@ -140,5 +162,17 @@ void hint_values(const struct hint *hint, const uint32_t *points, size_t count,
 
         for (size_t lane = 0; lane < count; lane++)
             values[lane] += source->share * own[lane];
+    }
+}
+
+void hint_adjust_weights(const struct hint *hint, float *weights)
+{
+    for (size_t i = 0; i < hint->features->nfeatures; i++) {
+        float shift = 0;
+
+        for (size_t k = 0; k < hint->nsources; k++)
+            shift += hint->sources[k].share *
+                     logf(hint->sources[k].gp.weights[i] / weights[i]);
+        weights[i] *= expf(hint->belief * shift / 2);
     }
 }

@@ -17,6 +17,7 @@ struct hint {
     const struct features *features;
     struct hint_source *sources;
     size_t nsources; /* 0: a cold start */
+    float belief;    /* from 0 to 1: whether the blend has held so far */
     float *row;
 };
 
@@ -27,3 +28,5 @@ struct hint hint_new(const struct picker *picker,
 /* Fills `values`, on the scale of a score, for up to GP_LANES points. */
 void hint_values(const struct hint *hint, const uint32_t *points, size_t count,
                  float *values);
+/* Moves the features' usual weights towards those that the sources learnt. */
+void hint_adjust_weights(const struct hint *hint, float *weights);

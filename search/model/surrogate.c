@@ -8,9 +8,9 @@ enum {
 
 /* The hint is assumed to hold by `hint_trust`, give or take `hint_doubt`; the
  * fit may find that it means nothing, or the opposite. */
-static const float hint_trust = 0.7F, hint_doubt = 0.4F;
+static const float hint_trust = 0.6F, hint_doubt = 0.4F;
 /* As a feature, it also makes points alike that were alike elsewhere. */
-static const float hint_scale = 0.2F, hint_weight = 0.5F;
+static const float hint_scale = 0.2F, hint_weight = 0.4F;
 
 /* A fitted model is a little too sure of itself. */
 static const double boldness = 1.1;
@@ -20,16 +20,16 @@ static void encode(const struct surrogate *surrogate, const uint32_t *points,
                    size_t count, float *rows, float *assumed)
 {
     const struct features *features = &surrogate->features;
-    float hints[GP_LANES];
+    float hints[GP_LANES], belief = surrogate->hint.belief;
 
     hint_values(&surrogate->hint, points, count, hints);
     for (size_t i = 0; i < count; i++) {
         float *row = rows + i * surrogate->width;
         float *of_hint = row + features->nfeatures;
+        float usual = features_encode(features, points + i * surrogate->naxes,
+                                      row, of_hint + 2);
 
-        assumed[i] = features_encode(features, points + i * surrogate->naxes,
-                                     row, of_hint + 2) +
-                     hint_trust * hints[i];
+        assumed[i] = (1 - belief) * usual + hint_trust * hints[i];
         of_hint[0] = hint_scale * hints[i]; /* the last feature */
         of_hint[1] = hint_doubt * hints[i]; /* the first trend */
     }
@@ -50,6 +50,7 @@ static void learn(struct arena *arena, struct surrogate *surrogate,
                rows + at * surrogate->width, goals + at);
     for (size_t i = 0; i < count; i++)
         goals[i] = few->values[i] - goals[i];
+    hint_adjust_weights(&surrogate->hint, usual);
     usual[features->nfeatures] = hint_weight;
     surrogate->gp = gp_new(arena, rows, goals, count, features->nfeatures + 1,
                            features->ntrends + 1);
