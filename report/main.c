@@ -15,6 +15,7 @@ static const struct {
     {"export", export_command},
     {"cover", cover_command},
     {"audit", audit_command},
+    {"report", report_command},
     {"devices", devices_command},
 };
 
