@@ -3,6 +3,7 @@ project(ctuner VERSION 0.1.0 LANGUAGES C)
 
 option(CTUNER_WERROR "Treat warnings as errors" OFF)
 option(CTUNER_TESTS "Build the tests' programs and stand-in drivers" OFF)
+option(CTUNER_FUZZ "Build the fuzz targets; needs clang" OFF)
 set(CTUNER_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -57,4 +58,7 @@ add_program(ctuner report)
 
 if(CTUNER_TESTS)
   add_subdirectory(tests)
+endif()
+if(CTUNER_FUZZ)
+  add_subdirectory(fuzz)
 endif()

@@ -60,6 +60,13 @@ void *arena_alloc(struct arena *arena, size_t size)
 {
     if (size > SIZE_MAX / 2)
         out_of_memory();
+#ifdef CTUNER_FUZZ
+    /* A block for each, so that the sanitizer sees every overrun. */
+    if (!arena->block)
+        arena->block = block_new(0, NULL);
+    arena->block->older = block_new(size, arena->block->older);
+    return arena->block->older->data;
+#endif
     size = (size + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (!arena->block)
         arena->block = block_new(FIRST_BLOCK, NULL);
