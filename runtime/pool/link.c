@@ -125,51 +125,47 @@ bool link_open(const struct lease *lease, struct link *link, struct error *err)
     return true;
 }
 
-/* Has the relay end its worker, which keeps the allocation. NULL if it has gone
- * too. */
-static const char *end_remote_worker(struct link_state *state)
+/* Gives the relay's answer, or NULL if it has gone. Its allocation stays even
+ * if its worker does not. */
+static const char *release_remote(const struct link_state *state, bool keep)
 {
     struct frame frame = {0};
     struct error err;
 
-    if (!frame_send(state->loan.to, FRAME_RELEASE, bytes_of("end")))
+    if (!frame_send(state->loan.to, FRAME_RELEASE, bytes_of(keep ? "" : "end")))
         return NULL;
     while (frame_receive(state->pool->arena, state->loan.from,
                          RELEASE_TIMEOUT_S, &frame, &err) ||
-           frame.kind == FRAME_LOST) {
-        if (frame.kind == FRAME_RELEASE) {
-            keeper_return(&state->loan);
+           frame.kind == FRAME_LOST)
+        if (frame.kind == FRAME_RELEASE)
             return frame.body.data;
-        }
-    }
     return NULL;
 }
 
-const char *link_end(struct link *link)
+static const char *close_link(struct link *link, bool keep)
 {
     struct link_state *state = link->state;
-    const char *story = NULL;
+    const char *story = keep ? "" : NULL;
 
     if (!state)
         return "had ended";
     *link = (struct link){.to = -1, .from = -1};
     if (state->device->is_remote)
-        story = end_remote_worker(state);
-    return story ? story : keeper_end(state->pool->arena, &state->loan);
+        story = release_remote(state, keep);
+    if (!story)
+        return keeper_end(state->pool->arena, &state->loan);
+    keeper_return(&state->loan);
+    return story;
 }
 
 void link_close(struct link *link, bool keep)
 {
-    struct link_state *state = link->state;
+    close_link(link, keep);
+}
 
-    if (!state || !keep) {
-        link_end(link);
-        return;
-    }
-    if (state->device->is_remote)
-        frame_send(link->to, FRAME_RELEASE, bytes_of(""));
-    keeper_return(&state->loan);
-    *link = (struct link){.to = -1, .from = -1};
+const char *link_end(struct link *link)
+{
+    return close_link(link, false);
 }
 
 void pool_shut_down(const struct pool *pool)

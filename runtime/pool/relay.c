@@ -24,6 +24,7 @@ struct relay {
     struct ward worker;
     struct frame greeting;
     struct claim claim;
+    const char *story; /* how the last worker ended */
     bool is_waiting, is_leased;
 };
 
@@ -36,12 +37,13 @@ static void end_input(int number)
 
 static const char *stop_worker(struct relay *relay, double grace_s)
 {
-    const char *story = ward_stop(relay->arena, &relay->worker, grace_s);
-
-    arena_reset(&relay->lifetime);
+    if (relay->worker.is_running) {
+        arena_reset(&relay->lifetime);
+        relay->story = ward_stop(&relay->lifetime, &relay->worker, grace_s);
+    }
     lock_leave_lines(relay->holder);
     relay->is_waiting = false;
-    return story;
+    return relay->story;
 }
 
 static bool start_worker(struct relay *relay, struct error *err)
@@ -76,11 +78,11 @@ static bool try_lease(struct relay *relay)
 
 static bool release(struct relay *relay, bool ends_worker)
 {
-    const char *story = ends_worker ? stop_worker(relay, GRACE_S) : NULL;
+    const char *story = ends_worker ? stop_worker(relay, GRACE_S) : "";
 
     lock_release_all(relay->holder);
     relay->is_leased = false;
-    return !story || frame_send(relay->out, FRAME_RELEASE, bytes_of(story));
+    return frame_send(relay->out, FRAME_RELEASE, bytes_of(story));
 }
 
 static bool list(struct relay *relay)
@@ -154,7 +156,7 @@ static bool serve(struct relay *relay)
 
 bool relay_main(struct arena *arena, const char *const *argv, struct error *err)
 {
-    struct relay relay = {.arena = arena, .in = STDIN_FILENO};
+    struct relay relay = {.arena = arena, .in = STDIN_FILENO, .story = ""};
     struct sigaction notice = {.sa_handler = end_input};
 
     if (!argv[0] || !argv[1] || argv[2])

@@ -3,8 +3,9 @@
  * after a crash without losing the allocation. It greets at once, then answers:
  *   FRAME_LIST     with a FRAME_REPLY, as `ctuner-run probe` prints it;
  *   FRAME_LEASE    with the worker's greeting, once the device is ours;
- *   FRAME_RELEASE  if it has a body, by ending the worker and telling how in a
- *                  FRAME_RELEASE.
+ *   FRAME_RELEASE  in kind; if it has a body, after ending the worker, and with
+ *                  how it ended. Without an answer, TCP would hold the next
+ *                  frame back for 40 ms under srun.
  * It sends FRAME_LOST if the worker ends during a lease. */
 #pragma once
 
