@@ -151,9 +151,13 @@ bool frame_receive(struct arena *arena, int fd, double timeout_s,
     struct input in = {fd, timeout_s};
     char header[HEADER_SIZE];
 
-    *frame = (struct frame){0};
-    return take(in, header, sizeof header, err) &&
-           take_frame(arena, in, header, frame, err);
+    do {
+        *frame = (struct frame){0};
+        if (!take(in, header, sizeof header, err) ||
+            !take_frame(arena, in, header, frame, err))
+            return false;
+    } while (frame->kind == FRAME_NUDGE);
+    return true;
 }
 
 bool frame_greet(int fd, const struct device_info *device,

@@ -22,7 +22,8 @@ enum frame_kind {
     FRAME_LIST,
     FRAME_LEASE,
     FRAME_RELEASE,
-    FRAME_LOST, /* how the worker ended */
+    FRAME_LOST,  /* how the worker ended */
+    FRAME_NUDGE, /* says nothing, and is skipped */
     FRAME_KINDS,
 };
 

@@ -9,11 +9,13 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
     LOOK_MS = 2, /* between tries for the device's lock */
     GRACE_S = 1,
+    SRUN_PIECE_SIZE = 1024,
 };
 
 struct relay {
@@ -95,12 +97,24 @@ static bool list(struct relay *relay)
                       probe_here(relay->arena, relay->backend, &uris));
 }
 
+/* srun sends in pieces, and its socket holds all but the first until that one
+ * is acknowledged: after 40 ms, or as soon as we say something. */
+static void nudge(const struct relay *relay)
+{
+    int arrived = 0;
+
+    ioctl(relay->in, FIONREAD, &arrived);
+    if (arrived > 0 && arrived % SRUN_PIECE_SIZE == 0)
+        frame_send(relay->out, FRAME_NUDGE, bytes_of(""));
+}
+
 /* These give false when the other machine has gone. */
 static bool hear_link(struct relay *relay)
 {
     struct frame frame;
     struct error err;
 
+    nudge(relay);
     if (!frame_receive(relay->arena, relay->in, 0, &frame, &err))
         return false;
     switch (frame.kind) {
