@@ -1,10 +1,12 @@
 #include "backends/backends.h"
+#include "backends/c/c.h"
 #include "backends/iree/iree.h"
 #include "backends/replay/replay.h"
 
 #include <string.h>
 
 const struct backend *const backends[] = {
+    &backend_c,
     &backend_iree,
     &backend_replay,
     NULL,

@@ -12,10 +12,11 @@ enum compiler_family {
 /* How a back end calls one. */
 struct compiler {
     enum compiler_family family;
-    const char *program;  /* unless the spec names one */
-    const char *language; /* for -x: "c", "c++", "cu", "hip" */
-    struct strings flags; /* the back end's, before the spec's */
-    const char *epilogue; /* text after the sources, or NULL */
+    const char *program;      /* unless the spec names one */
+    const char *language;     /* "c", "c++", "cu" or "hip" */
+    struct strings flags;     /* the back end's, before the spec's */
+    const char *epilogue;     /* text after the sources, or NULL */
+    struct strings libraries; /* the back end's flags after the spec's */
 };
 
 /* A back end's `identify`, `recipe`, `compile` and `show`, the source's part

@@ -14,3 +14,6 @@ bool cpu_is_uri(const char *uri);
 bool cpu_bind(const char *uri, struct error *err);
 /* The `target` of this processor. */
 const char *cpu_target(struct arena *arena);
+/* Adds what stands for -march=native on a processor with that `target`. */
+void cpu_target_flags(struct arena *arena, const char *target,
+                      struct strings *flags);

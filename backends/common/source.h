@@ -3,6 +3,14 @@
 
 #include "core/backend.h"
 
+enum {
+    SOURCE_LIMIT = 256 << 20 /* bytes in a source or a header */
+};
+
+/* `path`, from the spec's folder if it is absolute and lies there. */
+const char *source_portable_path(const struct subject *subject,
+                                 const char *path);
+
 /* Hash the sources, the `inputs` and the macros: the first what all candidates
  * share, the second the rest. For `identify` and `recipe`. */
 bool source_identify(const struct subject *subject, struct hasher *hasher,
