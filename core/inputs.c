@@ -54,6 +54,11 @@ struct inputs *inputs_new(struct arena *arena, const char *folder,
     return inputs;
 }
 
+void inputs_use_memos(struct inputs *inputs, const char *memo_folder)
+{
+    inputs->memo_folder = memo_folder;
+}
+
 const char *inputs_folder(const struct inputs *inputs)
 {
     return inputs->folder;

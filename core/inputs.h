@@ -13,6 +13,7 @@ struct inputs;
 /* `folder` is the spec's, as a real path. `memo_folder` may be NULL. */
 struct inputs *inputs_new(struct arena *arena, const char *folder,
                           const char *memo_folder);
+void inputs_use_memos(struct inputs *inputs, const char *memo_folder);
 bool inputs_save(const struct inputs *inputs, const char *path,
                  struct error *err);
 bool inputs_load(struct inputs *inputs, const char *path, struct error *err);

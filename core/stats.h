@@ -1,0 +1,23 @@
+/* Statistics that a few wild samples do not move. */
+#pragma once
+
+#include "core/base/arena.h"
+
+/* Sorts `values`. NAN if there are none. */
+double stats_median(double *values, size_t count);
+
+struct estimate {
+    double mean;
+    double error;   /* its standard error; infinite from one value */
+    double freedom; /* degrees of freedom for the t distribution */
+};
+
+/* The 25% trimmed mean, with its error from the winsorized variance (Tukey and
+ * McLaughlin). Sorts `values`. */
+struct estimate stats_trimmed(double *values, size_t count);
+
+/* How far the truth may lie to one side, but for a chance of `risk`. */
+double stats_margin(struct estimate estimate, double risk);
+
+/* The t that Student's distribution exceeds with a chance of `risk` < 0.5. */
+double stats_student(int freedom, double risk);
