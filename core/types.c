@@ -43,17 +43,17 @@ static int fraction_bits(enum type type)
     return type == TYPE_F16 ? 10 : 7;
 }
 
+/* Moves the bits to a float's places, then corrects the exponent's bias. */
 static double from_half(uint16_t half, int bits)
 {
-    int top = 0x7fff >> bits, exponent = (half & 0x7fff) >> bits;
-    int fraction = half & ((1 << bits) - 1);
-    double size = fraction ? NAN : INFINITY;
+    int top = 0x7fff >> bits, size = half & 0x7fff;
+    uint32_t word = (uint32_t)size << (23 - bits);
+    float real;
 
-    if (exponent == 0)
-        size = ldexp(fraction, 1 - top / 2 - bits);
-    else if (exponent < top)
-        size = ldexp(fraction | 1 << bits, exponent - top / 2 - bits);
-    return half & 0x8000 ? -size : size;
+    memcpy(&real, &word, sizeof real);
+    if (size >= top << bits)
+        real = size > top << bits ? NAN : INFINITY;
+    return (half & 0x8000 ? -real : real) * (bits == 10 ? 0x1p112 : 1);
 }
 
 static uint16_t to_half(double number, int bits)

@@ -150,7 +150,7 @@ bool file_changed_since(const char *path, double date_s)
 
     /* File times come from a clock that ticks every few milliseconds; on some
      * file systems, every two seconds. */
-    double tick_s = info.st_ctim.tv_nsec ? 0.02 : 2;
+    double tick_s = info.st_ctim.tv_nsec ? 0.011 : 2;
     double changed_s = (double)info.st_ctime + 1e-9 * info.st_ctim.tv_nsec;
     /* A time far in the future is another machine's clock, not an edit. */
     return changed_s + tick_s >= date_s && changed_s < clock_date_s() + 60;

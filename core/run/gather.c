@@ -186,7 +186,7 @@ static struct problem_result describe_job(const struct job *job)
         .max_shared = device->max_shared,
         .raw = job->space.raw,
         .valid = job->space.valid,
-        .valid_is_estimate = !job->skipped && !job->space.listed,
+        .valid_is_estimate = !job->skipped && !job->space.exact,
         .flops = NAN,
         .skipped = job->skipped,
         .baseline_ms = NAN,

@@ -55,8 +55,8 @@ static bool fit_baseline(struct job *job, struct error *err)
     return true;
 }
 
-static bool shape_space(struct job *job, const struct results *earlier,
-                        struct error *err)
+bool job_shape(struct job *job, const struct results *earlier,
+               struct error *err)
 {
     const struct backend *backend = job->stage->code.backend;
 
@@ -77,7 +77,7 @@ static bool shape_space(struct job *job, const struct results *earlier,
 
 bool job_list(struct job *job, const struct results *earlier, struct error *err)
 {
-    if (!shape_space(job, earlier, err))
+    if (!job_shape(job, earlier, err))
         return false;
     if (job->skipped)
         return true;

@@ -71,7 +71,10 @@ struct job {
 /* `job` must stay where it is until `arena` is freed. */
 void job_open(struct run *run, size_t index, struct arena *arena,
               struct job *job);
-/* Builds its space. `earlier` holds the stages before its own. */
+/* Sets `def` and the baseline. `earlier` holds the stages before its own. */
+bool job_shape(struct job *job, const struct results *earlier,
+               struct error *err);
+/* The same, then builds the space. */
 bool job_list(struct job *job, const struct results *earlier,
               struct error *err);
 

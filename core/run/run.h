@@ -78,6 +78,8 @@ bool run_read(struct arena *arena, const char *folder,
               struct error *err);
 /* Then finds the devices, and lays out the jobs. */
 bool run_find_devices(struct run *run, struct error *err);
+/* In its place, for counting: lays the jobs out on a device without traits. */
+void run_assume_device(struct run *run);
 /* Then identifies the compilers. Each key's fields are pinned as text, under
  * the name that run_trace_name gives. */
 bool run_identify(struct run *run, struct error *err);

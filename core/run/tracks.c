@@ -84,29 +84,48 @@ static void add_tracks(struct run *run, size_t stage,
             PUSH(run->arena, kind.devices, kind.ndevices) = devices->items[j];
             keys[j] = (struct key){0};
         }
-        if (kind.ndevices)
-            PUSH(run->arena, run->tracks, run->ntracks) =
-                (struct track){.stage = stage, .kind = add_kind(run, &kind)};
+        if (!kind.ndevices)
+            continue;
+
+        struct track track = {.stage = stage, .kind = add_kind(run, &kind)};
+        track.candidates.code = &run->spec.stages[stage]->code;
+        track.candidates.device = run->kinds[track.kind].devices;
+        PUSH(run->arena, run->tracks, run->ntracks) = track;
     }
+}
+
+static void add_jobs(struct run *run, size_t stage,
+                     const struct devices *devices)
+{
+    size_t first = run->ntracks;
+
+    add_tracks(run, stage, devices);
+    for (size_t i = 0; i < run->spec.stages[stage]->nproblems; i++)
+        for (size_t track = first; track < run->ntracks; track++)
+            PUSH(run->arena, run->jobs, run->njobs) =
+                (struct job_place){track, i};
 }
 
 bool run_find_devices(struct run *run, struct error *err)
 {
-    for (size_t s = 0; s < run->spec.nstages; s++) {
-        const struct stage *stage = run->spec.stages[s];
-        size_t first = run->ntracks;
+    for (size_t i = 0; i < run->spec.nstages; i++) {
+        const struct stage *stage = run->spec.stages[i];
         struct devices devices;
 
         if (!find_devices(run, stage->code.backend, &stage->devices, &devices,
                           err))
             return false;
-        add_tracks(run, s, &devices);
-        for (size_t problem = 0; problem < stage->nproblems; problem++)
-            for (size_t track = first; track < run->ntracks; track++)
-                PUSH(run->arena, run->jobs, run->njobs) =
-                    (struct job_place){track, problem};
+        add_jobs(run, i, &devices);
     }
     return true;
+}
+
+void run_assume_device(struct run *run)
+{
+    struct device_info device = {.name = "", .uri = ""};
+
+    for (size_t i = 0; i < run->spec.nstages; i++)
+        add_jobs(run, i, &(struct devices){&device, 1});
 }
 
 const char *run_trace_name(struct arena *arena, size_t track, const char *what)
@@ -216,8 +235,6 @@ static bool identify_track(struct run *run, size_t index, struct error *err)
     struct track *track = &run->tracks[index];
     const struct stage *stage = run->spec.stages[track->stage];
 
-    track->candidates.code = &stage->code;
-    track->candidates.device = &run->kinds[track->kind].devices[0];
     if (!identify_code(run, index, "candidates", &track->candidates, err) ||
         !pinned_key(run, index, "method", &track->candidates, identify_method,
                     &track->method, err))
