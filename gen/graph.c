@@ -252,7 +252,9 @@ static void add_rounds(struct work_site *site, const struct course *course)
     size_t open = course ? first_open_round(course) : 0;
 
     if (!course && search->budget)
-        budget = least(budget, search->budget);
+        budget = budget ? least(budget, search->budget) : search->budget;
+    else if (!course && !budget)
+        budget = DEFAULT_BUDGET;
     if (!search_has_rounds(search) || stage->compile_only) {
         add_round(site, 0, budget);
         return;

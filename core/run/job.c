@@ -84,7 +84,7 @@ bool job_list(struct job *job, const struct results *earlier, struct error *err)
     if (!space_build(job->arena, &job->def, &job->env, &job->space, err))
         return false;
     job->budget = search_budget(&job->stage->search, &job->space);
-    if (job->track->stage > 0 && job->budget > job->stage->top)
+    if (job->stage->top && job->budget > job->stage->top)
         job->budget = job->stage->top;
     return true;
 }

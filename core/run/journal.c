@@ -97,6 +97,18 @@ size_t notes_read(const struct job *job, const struct note **notes)
     return file.size / sizeof **notes;
 }
 
+double notes_best(const struct job *job)
+{
+    const struct note *notes;
+    size_t count = notes_read(job, &notes);
+    double best = INFINITY;
+
+    for (size_t i = 0; i < count; i++)
+        if (notes[i].kind == NOTE_BEST)
+            best = fmin(best, notes[i].value);
+    return best;
+}
+
 size_t notes_tracks(const struct job *job, struct baseline_track **tracks)
 {
     const struct note *notes;

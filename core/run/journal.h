@@ -33,6 +33,8 @@ struct note {
 /* Sets `at_ms` to now. */
 void note_add(const struct job *job, struct note note);
 size_t notes_read(const struct job *job, const struct note **notes);
+/* The lowest cost noted; infinite if there is none. */
+double notes_best(const struct job *job);
 /* The baseline's times on each device that has any. */
 size_t notes_tracks(const struct job *job, struct baseline_track **tracks);
 /* The largest change, on any device, from its first time to its last. */

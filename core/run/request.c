@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #define PLAN_FILE RUN_FOLDER "/plan.json"
-#define OWNER_FILE RUN_FOLDER "/owner"
 
 enum {
     PLAN_FORMAT = 1,
@@ -72,7 +71,7 @@ static int open_owner(const char *folder, int flags)
 {
     struct arena arena = {0};
     int fd =
-        open(path_join(&arena, folder, OWNER_FILE), flags | O_CLOEXEC, 0666);
+        open(path_join(&arena, folder, RUN_OWNER), flags | O_CLOEXEC, 0666);
 
     arena_free(&arena);
     return fd;

@@ -9,6 +9,7 @@
 #include "core/store/records.h"
 
 #define RUN_FOLDER ".ctuner"
+#define RUN_OWNER RUN_FOLDER "/owner"
 #define RUN_STATE RUN_FOLDER "/run"
 
 /* What ctuner-gen was asked. */

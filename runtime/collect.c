@@ -1,0 +1,74 @@
+/* The last edge: ends the workers, writes results.json and the summary. */
+#include "backends/backends.h"
+#include "core/summary.h"
+#include "runtime/edge.h"
+
+#include <stdio.h>
+
+static void shut_down(struct run *run)
+{
+    for (size_t k = 0; k < run->nkinds; k++) {
+        struct pool pool = edge_pool(run, &run->kinds[k]);
+
+        pool_shut_down(&pool);
+        for (size_t i = 0; i < pool.ndevices; i++) {
+            const char *why = pool_why_aside(&pool, i);
+
+            if (why)
+                event_add(run, EVENT_WARNING, (struct key){0},
+                          arena_printf(run->arena, "%s was set aside: %s",
+                                       pool.devices[i].uri, why));
+        }
+    }
+}
+
+/* Gives each problem without a winner an error, and counts them. */
+static size_t mark_failures(const struct run *run, struct results *results)
+{
+    size_t count = 0;
+
+    for (size_t s = 0; s < run->spec.nstages; s++) {
+        for (size_t i = 0; i < results->stages[s].nproblems; i++) {
+            struct problem_result *problem = &results->stages[s].problems[i];
+
+            if (!problem->error && !problem->raced && !problem->skipped &&
+                !run->spec.stages[s]->compile_only)
+                problem->error =
+                    "its work could not be finished: a file changed "
+                    "during the run, or the store or the build "
+                    "folder cannot be written";
+            problem->has_best &= !problem->error;
+            count += problem->error != NULL;
+        }
+    }
+    return count;
+}
+
+bool collect_main(struct arena *arena, const char *const *argv,
+                  struct error *err)
+{
+    struct run *run = NEW(arena, struct run, 1);
+    struct text file = {.arena = arena}, summary = {.arena = arena};
+    struct results results;
+
+    if (!edge_numbers(argv, 0, NULL, err) ||
+        !run_open(arena, ".", backends, run, err))
+        return false;
+    shut_down(run);
+    if (!run_gather(run, arena, &results, err))
+        return false;
+
+    size_t failures = mark_failures(run, &results);
+    const struct backend *backend = run->spec.backend;
+    results_print(&file, &results);
+    summary_print(&summary, &results);
+
+    bool ok = file_write("results.json", text_bytes(&file), err) &&
+              file_write(run_path(run, FINISHED_FILE), bytes_of(""), err) &&
+              (!backend->finish || backend->finish(&run->spec, &results,
+                                                   run->folder, &summary, err));
+    fputs(text_string(&summary), stdout);
+    return ok &&
+           (!failures || error_job(err, "%zu problem%s no winner", failures,
+                                   failures == 1 ? " has" : "s have"));
+}

@@ -1,0 +1,18 @@
+/* The compile step. None of these may be called while a device is leased. */
+#pragma once
+
+#include "core/run/job.h"
+
+/* Compiles unless the store knows the outcome; with `need_file`, also if it has
+ * lost the artifact. */
+bool binary_ensure(struct job *job, const struct toolchain *tools,
+                   const struct value *config, bool need_file,
+                   struct binary *binary, struct error *err);
+
+/* Compiles all that running `config` takes: its own code and its reference. */
+bool binaries_ensure(struct job *job, const struct value *config,
+                     struct error *err);
+
+/* Fails if a file that the step read may have changed since that date. */
+bool inputs_held_still(const struct job *job, double since_s,
+                       struct error *err);

@@ -1,0 +1,144 @@
+#include "runtime/yardstick.h"
+
+#include "core/base/clock.h"
+
+#include <math.h>
+
+enum {
+    MOST_HEATS = 5
+};
+
+static const double ENOUGH_MS = 30;
+/* It is taken again after this long, and never costs over a twentieth. */
+static const double FRESH_MS = 250, SHARE = 0.05;
+/* A device that changes by so much while the others hold is set aside. */
+static const double DRIFT_TO_SET_ASIDE = 0.25;
+
+struct readings {
+    const struct note *first, *last, *before_last;
+};
+
+static struct readings readings_of(const struct job *job, size_t device)
+{
+    struct readings readings = {0};
+    const struct note *notes;
+    size_t count = notes_read(job, &notes);
+
+    for (size_t i = 0; i < count; i++) {
+        if (notes[i].kind != NOTE_BASELINE || notes[i].device != device)
+            continue;
+        readings.first = readings.first ? readings.first : &notes[i];
+        readings.before_last = readings.last;
+        readings.last = &notes[i];
+    }
+    return readings;
+}
+
+bool yardstick_was_taken(const struct job *job, size_t device)
+{
+    return readings_of(job, device).last != NULL;
+}
+
+static double drift_to(const struct readings *readings, const struct note *note)
+{
+    return note ? fabs(note->value / readings->first->value - 1) : 0;
+}
+
+static void watch_drift(struct bench *bench)
+{
+    const struct job *job = bench->job;
+    struct readings own = readings_of(job, bench->lease.device);
+    double drift =
+        fmin(drift_to(&own, own.last), drift_to(&own, own.before_last));
+
+    for (size_t i = 0; drift > DRIFT_TO_SET_ASIDE && i < job->kind->ndevices;
+         i++) {
+        struct readings other = readings_of(job, i);
+
+        if (other.before_last && drift_to(&other, other.last) < drift / 4) {
+            pool_set_aside(bench->lease.pool, bench->lease.device,
+                           arena_printf(job->arena,
+                                        "its baseline drifted by %.0f%%",
+                                        100 * drift));
+            return;
+        }
+    }
+}
+
+void yardstick_note(struct bench *bench, double ms, double took_ms)
+{
+    note_add(bench->job, (struct note){.kind = NOTE_BASELINE,
+                                       .device = (uint32_t)bench->lease.device,
+                                       .value = ms,
+                                       .took_ms = took_ms});
+    if (bench->job->kind->ndevices > 1)
+        watch_drift(bench);
+}
+
+static bool is_enough(const struct job *job, const struct runner *runner,
+                      double took_ms)
+{
+    const double *times = runner->times_ms;
+
+    if (job->stage->measure.samples >= 0)
+        return runner->nsamples >= (size_t)job->stage->measure.samples ||
+               runner->nheats >= MOST_HEATS;
+    return runner->nheats >= MOST_HEATS || took_ms > 5 * ENOUGH_MS ||
+           (runner->nheats >= 3 && took_ms > ENOUGH_MS) ||
+           (runner->nheats == 2 && times[0] == times[1]);
+}
+
+bool yardstick_take(struct bench *bench, const struct candidate *baseline,
+                    double *ms, struct error *err)
+{
+    struct job *job = bench->job;
+    struct runner runner;
+
+    /* Starting a worker is no part of what a reading costs. */
+    if (!runner_start(job, baseline, &runner, err) || !bench_link(bench, err))
+        return false;
+
+    double start_ms = clock_ms();
+    do {
+        if (!heat_run(bench, &runner, NULL, 0, (struct heat_plan){-1, -1}, err))
+            return false;
+    } while (!is_enough(job, &runner, clock_ms() - start_ms));
+    *ms = runner_ms(job, &runner);
+    yardstick_note(bench, *ms, clock_ms() - start_ms);
+    return true;
+}
+
+bool yardstick_recent(struct bench *bench, const struct candidate *baseline,
+                      double *ms, struct error *err)
+{
+    struct readings readings = readings_of(bench->job, bench->lease.device);
+    const struct note *last = readings.last;
+
+    if (!last)
+        return yardstick_ask_health(bench, err) &&
+               yardstick_take(bench, baseline, ms, err);
+
+    /* Long runs space them out, to keep the notes short. */
+    double fresh_ms = fmax(fmax(FRESH_MS, last->took_ms / SHARE),
+                           (last->at_ms - readings.first->at_ms) / 200);
+    *ms = last->value;
+    return clock_ms() - last->at_ms < fresh_ms ||
+           yardstick_take(bench, baseline, ms, err);
+}
+
+bool yardstick_ask_health(struct bench *bench, struct error *err)
+{
+    const struct job *job = bench->job;
+    struct order order = order_for(job, OP_HEALTH);
+    struct answer answer;
+
+    if (!job->kind->backend->driver->health)
+        return true;
+    if (!bench_ask(bench, &order, &answer, err))
+        return false;
+    for (size_t i = 0; i < answer.warnings.count; i++)
+        event_add(job->run, EVENT_WARNING, (struct key){0},
+                  arena_printf(job->arena, "%s: %s", bench_device(bench)->uri,
+                               answer.warnings.items[i]));
+    return true;
+}
