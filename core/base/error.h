@@ -27,7 +27,7 @@ void error_format(struct error *err, int status, int number, const char *format,
 void error_locate(struct error *err, const struct source *source, size_t offset,
                   const char *format, ...) PRINTF_LIKE(4, 5);
 
-static inline bool failure(void)
+static inline bool error_false(void)
 {
     return false;
 }
@@ -35,15 +35,15 @@ static inline bool failure(void)
 /* Each fills `err` and gives false, for `return error_...(...)`. They are
  * macros so that the analyser sees the false. */
 #define error_input(err, ...)                                                  \
-    (error_format(err, EXIT_BAD_INPUT, 0, __VA_ARGS__), failure())
+    (error_format(err, EXIT_BAD_INPUT, 0, __VA_ARGS__), error_false())
 #define error_job(err, ...)                                                    \
-    (error_format(err, EXIT_JOB_FAILED, 0, __VA_ARGS__), failure())
+    (error_format(err, EXIT_JOB_FAILED, 0, __VA_ARGS__), error_false())
 /* As error_job, followed by the text of errno. */
 #define error_system(err, ...)                                                 \
-    (error_format(err, EXIT_JOB_FAILED, -1, __VA_ARGS__), failure())
+    (error_format(err, EXIT_JOB_FAILED, -1, __VA_ARGS__), error_false())
 /* Bad input, with file, line, column, the line's text and a caret. */
 #define error_at(err, source, offset, ...)                                     \
-    (error_locate(err, source, offset, __VA_ARGS__), failure())
+    (error_locate(err, source, offset, __VA_ARGS__), error_false())
 
 /* Adds a line of context below the message. */
 void error_note(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
