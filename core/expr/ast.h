@@ -126,7 +126,7 @@ void origin_locate(struct error *err, struct origin origin, const char *text,
 void expr_locate(struct error *err, const struct expr *expr, size_t offset,
                  const char *format, ...) PRINTF_LIKE(4, 5);
 #define error_in(err, expr, offset, ...)                                       \
-    (expr_locate(err, expr, offset, __VA_ARGS__), failure())
+    (expr_locate(err, expr, offset, __VA_ARGS__), error_false())
 
 /* Fails with "unknown name", and suggests the nearest known one. */
 bool names_unknown(const struct names *names, const char *name,
