@@ -1,15 +1,13 @@
 #include "backends/backends.h"
 #include "backends/c/c.h"
+#include "backends/command/command.h"
 #include "backends/iree/iree.h"
 #include "backends/replay/replay.h"
 
 #include <string.h>
 
 const struct backend *const backends[] = {
-    &backend_c,
-    &backend_iree,
-    &backend_replay,
-    NULL,
+    &backend_c, &backend_command, &backend_iree, &backend_replay, NULL,
 };
 
 const struct backend *backend_find(const char *name)

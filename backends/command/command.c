@@ -42,6 +42,10 @@ static bool recipe(const struct subject *subject, struct hasher *hasher,
     if (!expand_compile(subject, &script, err))
         return false;
     script_hash(subject->arena, &script, hasher);
+    /* A named kind has no target of its own. */
+    for (size_t i = 0; i < script.argv.count; i++)
+        if (strstr(script.argv.items[i], "=native"))
+            hash_text(hasher, "native", subject->device->host_target);
     return true;
 }
 
@@ -66,9 +70,10 @@ static bool scan_headers(const struct subject *subject,
                          struct error *err)
 {
     struct subject scanned = *subject;
-    struct code code = *subject->code;
+    /* As a reference, it gets no parameter as a macro. */
+    struct code code = {.backend = subject->code->backend,
+                        .is_reference = true};
 
-    code.sources = (struct templates){0};
     for (size_t i = 0; i < script->files.count; i++)
         if (file_is_c_like(script->files.items[i].path))
             PUSH(subject->arena, code.sources.items, code.sources.count) =

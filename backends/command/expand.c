@@ -2,6 +2,7 @@
 
 #include "backends/command/files.h"
 #include "backends/command/settings.h"
+#include "backends/common/compiler.h"
 #include "core/base/encoding.h"
 
 #include <stdlib.h>
@@ -270,11 +271,15 @@ bool expand_compile(const struct subject *subject, struct script *script,
                     struct error *err)
 {
     const struct settings *settings = subject->code->options;
+    struct strings argv = {0};
 
     *script = (struct script){0};
-    return expand_command(subject, &settings->compile, &script->argv,
-                          &script->files, err) &&
-           expand_env(subject, true, &script->env, err) &&
+    if (!expand_command(subject, &settings->compile, &argv, &script->files,
+                        err))
+        return false;
+    for (size_t i = 0; i < argv.count; i++)
+        compiler_add_flag(subject, argv.items[i], &script->argv);
+    return expand_env(subject, true, &script->env, err) &&
            expand_rest(subject, script, err);
 }
 

@@ -25,13 +25,12 @@ static bool all_fixed(const struct templates *list)
 }
 
 /* The processor that will run the code, if it is not this one. */
-static const char *foreign_target(const struct compiler *compiler,
-                                  const struct subject *subject)
+static const char *foreign_target(const struct subject *subject)
 {
     const struct device_info *device = subject->device;
     const char *target;
 
-    if (compiler->family != COMPILER_CC || !device || !device->is_remote)
+    if (!device || !device->is_remote)
         return NULL;
     target = device->is_cpu ? device->target : device->host_target;
     if (!target || strcmp(target, cpu_target(subject->arena)) == 0)
@@ -39,17 +38,26 @@ static const char *foreign_target(const struct compiler *compiler,
     return target;
 }
 
-static void add_flag(const struct compiler *compiler,
-                     const struct subject *subject, const char *flag,
-                     struct strings *flags)
+void compiler_add_flag(const struct subject *subject, const char *flag,
+                       struct strings *flags)
 {
     bool is_native = starts_with(flag, "-m") && ends_with(flag, "=native");
-    const char *target = is_native ? foreign_target(compiler, subject) : NULL;
+    const char *target = is_native ? foreign_target(subject) : NULL;
 
     if (!target)
         strings_add(subject->arena, flags, flag);
     else if (!starts_with(flag, "-mtune"))
         cpu_target_flags(subject->arena, target, flags);
+}
+
+static void add_flag(const struct compiler *compiler,
+                     const struct subject *subject, const char *flag,
+                     struct strings *flags)
+{
+    if (compiler->family == COMPILER_CC)
+        compiler_add_flag(subject, flag, flags);
+    else
+        strings_add(subject->arena, flags, flag);
 }
 
 static bool choose(const struct compiler *compiler,

@@ -33,3 +33,8 @@ bool compiler_compile(const struct compiler *compiler,
 bool compiler_show(const struct compiler *compiler,
                    const struct subject *subject, struct text *out,
                    struct error *err);
+
+/* Adds `flag`. For another machine's processor, -march=native and its kin
+ * become what they would mean there. */
+void compiler_add_flag(const struct subject *subject, const char *flag,
+                       struct strings *flags);
