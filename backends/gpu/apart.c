@@ -22,7 +22,7 @@ struct task {
 };
 
 /* A young process spends much of a short compile on page faults. With a heap
- * of large pages that is never given back, NVRTC takes a third as many. */
+ * of large pages that is never given back, NVRTC takes under half as many. */
 static void prepare_heap(void)
 {
 #ifdef M_TRIM_THRESHOLD
