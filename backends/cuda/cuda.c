@@ -28,7 +28,8 @@ static void add_target(const struct subject *subject, struct strings *flags)
 
 static struct compiler nvcc(const struct subject *subject)
 {
-    struct compiler compiler = {COMPILER_NVCC, "nvcc", "cu", {0}, NULL};
+    struct compiler compiler = {
+        .family = COMPILER_NVCC, .program = "nvcc", .language = "cu"};
 
     strings_add(subject->arena, &compiler.flags, "-cubin");
     strings_add(subject->arena, &compiler.flags, "-Xptxas=-v");

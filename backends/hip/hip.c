@@ -18,7 +18,8 @@ static struct compiler hipcc(const struct subject *subject)
     };
     static const char *const targets[] = {"--offload-arch", "--amdgpu-target",
                                           NULL};
-    struct compiler compiler = {COMPILER_HIPCC, "hipcc", "hip", {0}, NULL};
+    struct compiler compiler = {
+        .family = COMPILER_HIPCC, .program = "hipcc", .language = "hip"};
     struct arena *arena = subject->arena;
 
     for (size_t i = 0; i < COUNT(flags); i++)
