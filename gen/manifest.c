@@ -72,13 +72,16 @@ static const char *command_word(struct arena *arena, const char *program)
     return escaped.data;
 }
 
-static struct bytes fill_template(struct arena *arena, const char *graph)
+static struct bytes fill_template(struct arena *arena, const char *graph,
+                                  size_t compile_jobs)
 {
     const char *const fields[][2] = {
         {"@GRAPH@", graph},
         {"@GEN@", command_word(arena, "ctuner-gen")},
         {"@RUN@", command_word(arena, "ctuner-run")},
-        {"@CORES@", arena_printf(arena, "%d", process_cores())},
+        {"@CORES@",
+         arena_printf(arena, "%zu",
+                      compile_jobs ? compile_jobs : (size_t)process_cores())},
         {"@PLAN_RULES@", asset("rules/plan.ninja").data},
         {"@STEP_RULES@", asset("rules/steps.ninja").data},
     };
@@ -120,13 +123,13 @@ static bool replace_manifest(const char *path, struct bytes text,
 }
 
 bool manifest_write(struct arena *arena, const char *folder, struct bytes graph,
-                    const char *loaded, struct error *err)
+                    size_t compile_jobs, const char *loaded, struct error *err)
 {
     const char *path = path_join(arena, folder, "build.ninja");
     const char *graph_path =
         path_join(arena, folder, RUN_FOLDER "/graph.ninja");
     struct key_hex hex = key_hex(key_of(graph.data, graph.size));
-    struct bytes text = fill_template(arena, hex.text);
+    struct bytes text = fill_template(arena, hex.text, compile_jobs);
 
     if (file_holds(graph_path, graph) && file_holds(path, text) &&
         (!loaded || strcmp(loaded, hex.text) == 0))

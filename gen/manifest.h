@@ -20,7 +20,7 @@ void manifest_add_pool(struct text *graph, const char *name, size_t depth);
  * `loaded` (or NULL) names the graph that the ninja which runs us holds:
  * another ninja may have replaced the files while it waited. */
 bool manifest_write(struct arena *arena, const char *folder, struct bytes graph,
-                    const char *loaded, struct error *err);
+                    size_t compile_jobs, const char *loaded, struct error *err);
 /* Fails if `folder` has a build.ninja that is not ours. */
 bool manifest_may_write(struct arena *arena, const char *folder,
                         struct error *err);

@@ -141,7 +141,7 @@ bool plan_write(struct run *run, const char *loaded, struct error *err)
     return folder_make(state, err) && plan_stages(run, &graph, err) &&
            request_save(&run->request, run->folder, err) &&
            manifest_write(run->arena, run->folder, text_bytes(&graph.text),
-                          loaded, err) &&
+                          run->spec.compile_jobs, loaded, err) &&
            run_save(run, err);
 }
 

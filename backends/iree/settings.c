@@ -160,7 +160,7 @@ static struct choices read_choices(struct reader *reader, const char *key,
 {
     const cJSON *node = json_get(reader->object, key);
     struct choices choices = {{fallback}, node ? 0 : 1};
-    bool is_list = cJSON_IsArray(node), fits = true;
+    bool is_list = node && cJSON_IsArray(node), fits = true;
 
     for (const cJSON *item = is_list ? node->child : node; item && fits;
          item = is_list ? item->next : NULL) {

@@ -237,6 +237,7 @@ bool stages_configure(struct spec *spec, struct stage *stage, struct code *code,
         !choose_devices(spec, model, stage, err))
         return false;
     spec->backend_state = model;
+    spec->compile_jobs = settings->compile_jobs;
     code->options = new_options(model, STAGE_DISPATCHES);
     stage->name = DISPATCH_STAGE;
     stage->compile_only = settings->stop_after < PHASE_BENCHMARK_DISPATCHES;

@@ -161,6 +161,7 @@ struct spec {
     void *backend_state;
     struct stage **stages; /* grown with PUSH */
     size_t nstages;
+    size_t compile_jobs; /* at a time; 0: as many as there are cores */
     struct strings warnings;
 };
 
