@@ -60,9 +60,12 @@ int table_column(const struct table *table, const char *name)
 
 static bool repeats_header(const struct table *table, const struct rows *rows)
 {
-    if (rows->used != table->ncolumns)
-        return false;
+    size_t last = rows->used - 1;
+
     /* From the end, where the figures are. */
+    if (rows->used != table->ncolumns ||
+        (last && *rows->cells[last] != *table->columns[last]))
+        return false;
     for (size_t i = rows->used; i-- > 0;)
         if (strcmp(header_name(rows, i), table->columns[i]) != 0)
             return false;

@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 static size_t smaller(size_t a, size_t b)
 {
     return a < b ? a : b;
@@ -161,10 +165,90 @@ static bool split_row(struct rows *rows, struct error *err)
     return true;
 }
 
+#ifdef __SSE2__
+static __m128i bytes_equal(__m128i bytes, char c)
+{
+    return _mm_cmpeq_epi8(bytes, _mm_set1_epi8(c));
+}
+
+static unsigned bits_of(__m128i marks)
+{
+    return (unsigned)_mm_movemask_epi8(marks);
+}
+
+/* Whether no cell of the row has a quote or a space to lose. */
+static bool has_plain_edges(const struct rows *rows, size_t count, size_t end)
+{
+    const char *text = rows->source->text;
+
+    for (size_t i = count; i-- > 0; end = rows->offsets[i] - 1) {
+        size_t start = rows->offsets[i];
+
+        if (start < end && (text[start] == '"' || !is_plain(text[start]) ||
+                            !is_plain(text[end - 1])))
+            return false;
+    }
+    return true;
+}
+
+/* Splits an ordinary row 16 bytes at a time, for tables of millions of rows.
+ * False leaves the row to split_row. */
+static bool split_plain_row(struct rows *rows)
+{
+    enum {
+        STEP = sizeof(__m128i)
+    };
+    const char *text = rows->source->text + rows->at, **cells = rows->cells;
+    size_t room = smaller(rows->source->size - rows->at,
+                          smaller(rows->buffer_size, rows->max_cells));
+    size_t *offsets = rows->offsets, first = rows->at, start = 0, count = 0;
+    char *buffer = rows->buffer, delimiter = rows->delimiter;
+    unsigned odd = 0, line_ends = 0;
+
+    for (size_t at = 0; !line_ends; at += STEP) {
+        if (at + STEP > room)
+            return false;
+
+        __m128i bytes = _mm_loadu_si128((const void *)(text + at));
+        __m128i breaks = bytes_equal(bytes, '\n') | bytes_equal(bytes, '\r');
+        __m128i stops = breaks | bytes_equal(bytes, delimiter);
+        __m128i unplain = _mm_cmplt_epi8(bytes, _mm_set1_epi8(' ' + 1)) |
+                          bytes_equal(bytes, '"');
+
+        _mm_storeu_si128((void *)(buffer + at), bytes & ~stops);
+        line_ends = bits_of(breaks);
+
+        unsigned in_row = line_ends ^ (line_ends - 1);
+        unsigned ends = bits_of(stops) & in_row;
+
+        odd |= bits_of(unplain & ~stops) & in_row;
+        for (; ends; ends &= ends - 1) {
+            cells[count] = buffer + start;
+            offsets[count++] = first + start;
+            start = at + (size_t)__builtin_ctz(ends) + 1;
+        }
+    }
+    if (odd && !has_plain_edges(rows, count, first + start - 1))
+        return false;
+    rows->at += start;
+    rows->count = count;
+    while (count && !*cells[count - 1])
+        count--;
+    rows->used = count;
+    return true;
+}
+#else
+static bool split_plain_row(struct rows *rows)
+{
+    (void)rows;
+    return false;
+}
+#endif
+
 bool rows_next(struct rows *rows, struct error *err)
 {
     while (rows->at < rows->source->size) {
-        if (!split_row(rows, err))
+        if (!split_plain_row(rows) && !split_row(rows, err))
             return false;
         if (rows->used)
             return true;
