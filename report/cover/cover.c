@@ -72,7 +72,7 @@ static void name_unserved(struct arena *arena, const struct cover_group *group)
     for (size_t p = 0; p < group->nproblems; p++) {
         const struct cover_problem *problem = group->problems[p];
 
-        if (problem->best == 0)
+        if (problem->count == 0)
             warning("%s for the problem %s%s%s",
                     problem->worked ? "the filters leave no configuration"
                                     : "every configuration failed",

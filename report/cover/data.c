@@ -66,7 +66,6 @@ struct cover_problem *cover_problem(struct cover_data *data,
         return problem;
     problem = NEW(data->arena, struct cover_problem, 1);
     problem->label = label;
-    problem->index = group->nproblems;
     map_put(&group->problem_map, key, problem);
     PUSH(data->arena, group->problems, group->nproblems) = problem;
     return problem;
@@ -82,83 +81,63 @@ struct cover_config *cover_config(struct cover_data *data,
         return config;
     config = NEW(data->arena, struct cover_config, 1);
     config->label = label;
+    config->index = group->nconfigs;
     map_put(&group->config_map, key, config);
     PUSH(data->arena, group->configs, group->nconfigs) = config;
     return config;
 }
 
-void cover_add(struct cover_config *config, struct cover_problem *problem,
+void cover_add(struct cover_problem *problem, const struct cover_config *config,
                double rate)
 {
-    if (config->count == config->capacity) {
-        config->capacity = config->capacity ? 2 * config->capacity : 4;
-        config->entries = xrealloc(config->entries,
-                                   config->capacity * sizeof *config->entries);
+    if (problem->count == problem->capacity) {
+        problem->capacity = problem->capacity ? 2 * problem->capacity : 4;
+        problem->entries = xrealloc(
+            problem->entries, problem->capacity * sizeof *problem->entries);
     }
-    config->entries[config->count++] = (struct entry){rate, problem->index};
+    problem->entries[problem->count++] = (struct entry){rate, config->index};
     problem->worked = true;
 }
 
-static int compare_entries(const void *left, const void *right)
+/* `places` says where each configuration was last put, in any problem. */
+static void finish_problem(struct cover_problem *problem, uint32_t *places)
 {
-    const struct entry *a = left, *b = right;
+    struct entry *entries = problem->entries;
+    size_t kept = 0;
+    double best = 0;
 
-    if (a->problem != b->problem)
-        return a->problem < b->problem ? -1 : 1;
-    return (a->ratio < b->ratio) - (a->ratio > b->ratio);
-}
+    for (size_t i = 0; i < problem->count; i++) {
+        struct entry entry = entries[i];
+        uint32_t *place = &places[entry.config];
 
-static void drop_repeats(struct cover_config *config)
-{
-    struct entry *entries = config->entries;
-    size_t kept = 1;
-
-    while (kept < config->count &&
-           entries[kept - 1].problem < entries[kept].problem)
-        kept++;
-    if (kept >= config->count)
-        return;
-    qsort(entries, config->count, sizeof *entries, compare_entries);
-    kept = 1;
-    for (size_t i = 1; i < config->count; i++)
-        if (entries[i].problem != entries[kept - 1].problem)
-            entries[kept++] = entries[i];
-    config->count = kept;
-}
-
-static void finish_group(struct arena *arena, struct cover_group *group)
-{
-    double *best = NEW(arena, double, group->nproblems);
-
-    for (size_t c = 0; c < group->nconfigs; c++) {
-        struct cover_config *config = group->configs[c];
-
-        drop_repeats(config);
-        for (size_t i = 0; i < config->count; i++)
-            if (config->entries[i].ratio > best[config->entries[i].problem])
-                best[config->entries[i].problem] = config->entries[i].ratio;
+        if (*place >= kept || entries[*place].config != entry.config)
+            entries[ *place = kept++] = entry;
+        else if (entry.ratio > entries[*place].ratio)
+            entries[*place] = entry;
+        if (entry.ratio > best)
+            best = entry.ratio;
     }
-    for (size_t c = 0; c < group->nconfigs; c++) {
-        struct cover_config *config = group->configs[c];
-
-        for (size_t i = 0; i < config->count; i++)
-            config->entries[i].ratio /= best[config->entries[i].problem];
-    }
-    for (size_t p = 0; p < group->nproblems; p++)
-        group->problems[p]->best = best[p];
+    problem->count = kept;
+    for (size_t i = 0; i < kept; i++)
+        entries[i].ratio /= best;
 }
 
 void cover_data_finish(struct cover_data *data)
 {
-    for (size_t g = 0; g < data->ngroups; g++)
-        finish_group(data->arena, data->groups[g]);
+    for (size_t g = 0; g < data->ngroups; g++) {
+        const struct cover_group *group = data->groups[g];
+        uint32_t *places = NEW(data->arena, uint32_t, group->nconfigs + 1);
+
+        for (size_t p = 0; p < group->nproblems; p++)
+            finish_problem(group->problems[p], places);
+    }
 }
 
 void cover_data_free(struct cover_data *data)
 {
     for (size_t g = 0; g < data->ngroups; g++)
-        for (size_t c = 0; c < data->groups[g]->nconfigs; c++)
-            free(data->groups[g]->configs[c]->entries);
+        for (size_t p = 0; p < data->groups[g]->nproblems; p++)
+            free(data->groups[g]->problems[p]->entries);
 }
 
 const char *label_describe(struct arena *arena, const struct label *label)

@@ -14,20 +14,20 @@ struct entry {
     /* While reading, a rate: higher is better. After cover_data_finish, its
      * share of the problem's best. */
     double ratio;
-    uint32_t problem;
+    uint32_t config;
 };
 
 struct cover_config {
     struct label label;
-    struct entry *entries; /* where it works; from malloc */
-    size_t count, capacity;
+    uint32_t index;
+    struct cover_config *follower; /* in the rows read so far */
 };
 
 struct cover_problem {
     struct label label;
-    uint32_t index;
-    bool worked; /* something did, before any filter */
-    double best; /* 0 if nothing is left */
+    bool worked;           /* something did, before any filter */
+    struct entry *entries; /* what works for it; from malloc */
+    size_t count, capacity;
 };
 
 struct cover_group {
@@ -64,12 +64,12 @@ struct cover_config *cover_config(struct cover_data *data,
                                   struct cover_group *group,
                                   struct label label);
 
-void cover_add(struct cover_config *config, struct cover_problem *problem,
+void cover_add(struct cover_problem *problem, const struct cover_config *config,
                double rate);
 
-/* Keeps the best of repeated measurements, in the order of the problems, and
- * turns rates into ratios. */
+/* Keeps the best of repeated measurements, and turns rates into ratios. */
 void cover_data_finish(struct cover_data *data);
+/* The counts stay. */
 void cover_data_free(struct cover_data *data);
 
 /* Safe on a terminal. */

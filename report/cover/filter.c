@@ -11,7 +11,14 @@ struct condition {
     struct names *names;
     const struct expr *expr;
     bool uses_problem;
+    int config_slot, problem_slot; /* -1 if their text is not used */
     struct env env;
+};
+
+/* What is known of a configuration so far. */
+struct judged {
+    struct bindings inner;
+    bool known, truth;
 };
 
 /* A configuration whose one parameter is a perf config has its fields. */
@@ -61,19 +68,32 @@ static bool text_splits_k(const char *text)
     return field && strtol(field + 1, NULL, 10) > 1;
 }
 
+static bool config_splits_k(struct arena *arena, const struct label *label)
+{
+    const char *text =
+        label->text ? label->text : perf_config_print(arena, &label->fields);
+
+    return splits_k(&label->fields) || (text && text_splits_k(text));
+}
+
 void filter_split_k(struct cover_data *data)
 {
-    for (size_t g = 0; g < data->ngroups; g++)
-        for (size_t c = 0; c < data->groups[g]->nconfigs; c++) {
-            struct cover_config *config = data->groups[g]->configs[c];
-            const struct label *label = &config->label;
-            const char *text =
-                label->text ? label->text
-                            : perf_config_print(data->arena, &label->fields);
+    for (size_t g = 0; g < data->ngroups; g++) {
+        const struct cover_group *group = data->groups[g];
+        bool *splits = NEW(data->arena, bool, group->nconfigs + 1);
 
-            if (splits_k(&label->fields) || (text && text_splits_k(text)))
-                config->count = 0;
+        for (size_t c = 0; c < group->nconfigs; c++)
+            splits[c] = config_splits_k(data->arena, &group->configs[c]->label);
+        for (size_t p = 0; p < group->nproblems; p++) {
+            struct cover_problem *problem = group->problems[p];
+            size_t kept = 0;
+
+            for (size_t i = 0; i < problem->count; i++)
+                if (!splits[problem->entries[i].config])
+                    problem->entries[kept++] = problem->entries[i];
+            problem->count = kept;
         }
+    }
 }
 
 static void add_names(struct names *names, const struct bindings *fields)
@@ -106,56 +126,65 @@ static size_t collect_names(struct cover_data *data, struct names *names)
     return first;
 }
 
-static void bind_label(struct env *env, const char *name,
-                       const struct label *label)
+static void bind_label(struct env *env, int slot, const struct label *label)
 {
-    env->slots[names_find(env->names, name)] = value_string(
-        label->text ? label->text
-                    : bindings_describe(env->arena, &label->fields));
+    if (slot >= 0)
+        env->slots[slot] = value_string(
+            label->text ? label->text
+                        : bindings_describe(env->arena, &label->fields));
     env_bind(env, &label->fields);
 }
 
-static bool holds(struct condition *where, const struct cover_group *group,
+static bool judge(struct condition *where, const struct cover_group *group,
                   const struct label *config, const struct label *problem,
-                  bool *truth, struct error *err)
+                  struct judged *judged, struct error *err)
 {
     struct env *env = &where->env;
 
     arena_reset(env->arena);
     memset(env->slots, 0, names_count(where->names) * sizeof *env->slots);
-
-    struct bindings inner = inner_fields(env->arena, config);
-
     env_bind(env, &group->key);
-    env_bind(env, &inner);
-    bind_label(env, "problem", problem);
-    bind_label(env, "config", config);
-    if (expr_truth(where->expr, env, truth, err))
+    env_bind(env, &judged->inner);
+    bind_label(env, where->problem_slot, problem);
+    bind_label(env, where->config_slot, config);
+    judged->known = !where->uses_problem;
+    if (expr_truth(where->expr, env, &judged->truth, err))
         return true;
     error_note(err, "for the configuration %s",
                label_describe(env->arena, config));
     return false;
 }
 
-static bool filter_config(struct condition *where,
-                          const struct cover_group *group,
-                          struct cover_config *config, struct error *err)
+static bool filter_group(struct arena *arena, struct condition *where,
+                         const struct cover_group *group, struct error *err)
 {
-    size_t kept = 0;
-    bool truth = true;
+    struct judged *all = NEW(arena, struct judged, group->nconfigs + 1);
 
-    for (size_t i = 0; i < config->count; i++) {
-        struct entry entry = config->entries[i];
+    for (size_t c = 0; c < group->nconfigs; c++)
+        all[c].inner = inner_fields(arena, &group->configs[c]->label);
+    for (size_t p = 0; p < group->nproblems; p++) {
+        struct cover_problem *problem = group->problems[p];
+        size_t kept = 0;
 
-        if ((i == 0 || where->uses_problem) &&
-            !holds(where, group, &config->label,
-                   &group->problems[entry.problem]->label, &truth, err))
-            return false;
-        if (truth)
-            config->entries[kept++] = entry;
+        for (size_t i = 0; i < problem->count; i++) {
+            uint32_t c = problem->entries[i].config;
+
+            if (!all[c].known && !judge(where, group, &group->configs[c]->label,
+                                        &problem->label, &all[c], err))
+                return false;
+            if (all[c].truth)
+                problem->entries[kept++] = problem->entries[i];
+        }
+        problem->count = kept;
     }
-    config->count = kept;
     return true;
+}
+
+static int slot_if_used(const struct condition *where, const char *name)
+{
+    int slot = names_find(where->names, name);
+
+    return expr_uses(where->expr, where->names, slot) ? slot : -1;
 }
 
 bool filter_where(struct cover_data *data, const char *condition,
@@ -173,12 +202,12 @@ bool filter_where(struct cover_data *data, const char *condition,
         return false;
     for (size_t slot = first; slot < names_count(where.names); slot++)
         where.uses_problem |= expr_uses(where.expr, where.names, slot);
+    where.config_slot = slot_if_used(&where, "config");
+    where.problem_slot = slot_if_used(&where, "problem");
     where.env = env_new(data->arena, where.names);
     where.env.arena = &scratch;
-    for (size_t g = 0; g < data->ngroups; g++)
-        for (size_t c = 0; ok && c < data->groups[g]->nconfigs; c++)
-            ok = filter_config(&where, data->groups[g],
-                               data->groups[g]->configs[c], err);
+    for (size_t g = 0; ok && g < data->ngroups; g++)
+        ok = filter_group(data->arena, &where, data->groups[g], err);
     arena_free(&scratch);
     return ok;
 }

@@ -16,40 +16,55 @@ struct improver {
     bool *needed;         /* the items that only that set holds */
 };
 
+size_t near_count(const struct cover_group *group, double threshold,
+                  size_t left_out, size_t *counts)
+{
+    size_t sum = 0;
+
+    for (size_t p = 0; p < group->nproblems; p++) {
+        const struct cover_problem *problem = group->problems[p];
+
+        for (size_t i = 0; p != left_out && i < problem->count; i++)
+            if (reaches(problem->entries[i].ratio, threshold)) {
+                counts[problem->entries[i].config]++;
+                sum++;
+            }
+    }
+    return sum;
+}
+
 struct near near_find(struct arena *arena, const struct cover_group *group,
                       double threshold, size_t left_out)
 {
-    uint32_t *items = NEW(arena, uint32_t, group->nproblems);
-    size_t nitems = 0, size = 0;
-
-    for (size_t p = 0; p < group->nproblems; p++) {
-        items[p] = nitems;
-        nitems += group->problems[p]->best > 0 && p != left_out;
-    }
-    for (size_t c = 0; c < group->nconfigs; c++)
-        for (size_t i = 0; i < group->configs[c]->count; i++)
-            size += reaches(group->configs[c]->entries[i].ratio, threshold);
-
-    struct near near = {sets_new(arena, group->nconfigs, nitems, size),
+    size_t *next = NEW(arena, size_t, group->nconfigs + 1);
+    size_t size = near_count(group, threshold, left_out, next);
+    struct near near = {sets_new(arena, group->nconfigs, 0, size),
                         NEW(arena, double, size + 1)};
     struct sets *sets = &near.sets;
 
-    size = 0;
     for (size_t c = 0; c < group->nconfigs; c++) {
-        const struct cover_config *config = group->configs[c];
+        size_t count = next[c];
 
-        for (size_t i = 0; i < config->count; i++) {
-            struct entry entry = config->entries[i];
+        if (!count)
+            continue;
+        next[c] = sets->starts[sets->nsets];
+        sets->ids[sets->nsets] = c;
+        sets->starts[++sets->nsets] = next[c] + count;
+    }
+    for (size_t p = 0; p < group->nproblems; p++) {
+        const struct cover_problem *problem = group->problems[p];
 
-            if (reaches(entry.ratio, threshold) && entry.problem != left_out) {
-                near.ratios[size] = entry.ratio;
-                sets->items[size++] = items[entry.problem];
+        if (p == left_out || !problem->count)
+            continue;
+        for (size_t i = 0; i < problem->count; i++) {
+            struct entry entry = problem->entries[i];
+
+            if (reaches(entry.ratio, threshold)) {
+                near.ratios[next[entry.config]] = entry.ratio;
+                sets->items[next[entry.config]++] = sets->nitems;
             }
         }
-        if (size > sets->starts[sets->nsets]) {
-            sets->ids[sets->nsets] = c;
-            sets->starts[++sets->nsets] = size;
-        }
+        sets->nitems++;
     }
     return near;
 }

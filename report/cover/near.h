@@ -7,7 +7,7 @@
 #define NO_PROBLEM SIZE_MAX
 
 struct near {
-    /* Its ids are indices of configurations. Problems that have no best, and
+    /* Its ids are indices of configurations. Problems without entries, and
      * the one left out, are no items. */
     struct sets sets;
     double *ratios; /* beside sets.items */
@@ -18,6 +18,11 @@ static inline bool reaches(double ratio, double threshold)
 {
     return ratio >= threshold * (1 - 1e-12);
 }
+
+/* Adds to each configuration's count the problems that it reaches. Returns the
+ * sum. */
+size_t near_count(const struct cover_group *group, double threshold,
+                  size_t left_out, size_t *counts);
 
 struct near near_find(struct arena *arena, const struct cover_group *group,
                       double threshold, size_t left_out);

@@ -30,7 +30,7 @@ static void json_unserved(struct json_writer *json, const char *name,
 {
     json_array(json, name);
     for (size_t p = 0; p < group->nproblems; p++)
-        if (group->problems[p]->best == 0 &&
+        if (group->problems[p]->count == 0 &&
             group->problems[p]->worked == worked)
             label_to_json(json, NULL, &group->problems[p]->label);
     json_end_array(json);
@@ -184,7 +184,7 @@ void cover_print_text(struct text *out, const struct cover *cover,
         if (one->quality.problems)
             print_list(out, cover->goal, one, options);
         for (size_t p = 0; p < group->nproblems; p++)
-            if (group->problems[p]->best == 0)
+            if (group->problems[p]->count == 0)
                 text_printf(
                     out, "  %s: %s\n",
                     group->problems[p]->worked ? "filtered out"

@@ -92,7 +92,7 @@ static bool add_result(struct cover_data *data, const char *path,
 
         if (group->nconfigs > known)
             config->label.fields = copy_fields(data->arena, candidate->config);
-        cover_add(config, problem, 1 / cost);
+        cover_add(problem, config, 1 / cost);
     }
     return true;
 }

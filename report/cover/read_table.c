@@ -78,9 +78,17 @@ struct reader {
     size_t ncolumns, nproblem;
     const char **names; /* of the problem's */
 
-    struct place *place; /* of the last row */
-    struct text cells;   /* that row's, each with its NUL */
-    struct map places;
+    int first, last; /* of `columns` */
+
+    /* Of the last row. */
+    struct place *place;
+    struct bytes span; /* the source of its columns from `first` to `last` */
+    struct cover_config *previous;
+
+    struct cover_config **added;
+    size_t nadded;
+    struct text cells;
+    struct map places; /* by the cells of `columns` */
 };
 
 static void add_problem_column(struct reader *r, int column, const char *name)
@@ -148,6 +156,11 @@ static bool find_columns(struct reader *r, struct error *err)
 
         if (kind >= 0 && r->kinds[kind] < 0)
             PUSH(r->scratch, r->columns, r->ncolumns) = r->kinds[kind] = i;
+    }
+    r->first = r->last = r->columns[0];
+    for (size_t i = 1; i < r->ncolumns; i++) {
+        r->first = r->columns[i] < r->first ? r->columns[i] : r->first;
+        r->last = r->columns[i] > r->last ? r->columns[i] : r->last;
     }
     return true;
 }
@@ -220,21 +233,24 @@ static struct place *new_place(struct reader *r, struct error *err)
     return place;
 }
 
-static bool is_last_place(const struct reader *r)
+/* Most rows belong where the last one did, and begin as it does. */
+static bool is_last_place(struct reader *r)
 {
-    const char *last = r->cells.data;
+    const struct table *table = &r->table;
+    struct bytes last = r->span;
 
-    for (size_t i = 0; last && i < r->ncolumns; i++) {
-        const char *cell = r->table.cells[r->columns[i]];
+    if ((size_t)r->last + 1 == table->ncolumns)
+        return false;
 
-        while (*cell && *cell == *last) {
-            cell++;
-            last++;
-        }
-        if (*cell != *last++)
-            return false;
-    }
-    return last != NULL;
+    size_t start = table_offset(table, r->first);
+    size_t end = table_offset(table, r->last + 1);
+
+    r->span = (struct bytes){0};
+    if (end == table_offset(table, r->last))
+        return false; /* a short row */
+    r->span = (struct bytes){table->source.text + start, end - start};
+    return last.size == r->span.size &&
+           !memcmp(last.data, r->span.data, last.size);
 }
 
 static bool find_place(struct reader *r, struct error *err)
@@ -250,13 +266,35 @@ static bool find_place(struct reader *r, struct error *err)
 
     struct key key = key_of(r->cells.data, r->cells.size);
 
+    const struct cover_group *group = r->place ? r->place->group : NULL;
+
     r->place = map_get(&r->places, key);
     if (!r->place) {
         r->place = new_place(r, err);
         if (r->place)
             map_put(&r->places, key, r->place);
     }
+    if (r->place && r->place->group != group)
+        r->previous = NULL;
     return r->place != NULL;
+}
+
+/* Problems mostly list their configurations in one order. */
+static struct cover_config *find_config(struct reader *r, const char *text)
+{
+    struct cover_config *config = r->previous ? r->previous->follower : NULL;
+
+    if (config && !strcmp(config->label.text, text))
+        return r->previous = config;
+    config =
+        cover_config(r->data, r->place->group, (struct label){.text = text});
+    if (config->label.text == text) {
+        config->label.text = arena_strdup(r->data->arena, text);
+        PUSH(r->scratch, r->added, r->nadded) = config;
+    }
+    if (r->previous)
+        r->previous->follower = config;
+    return r->previous = config;
 }
 
 static bool is_failure(const char *cell)
@@ -303,18 +341,22 @@ static bool read_row(struct reader *r, struct error *err)
                         "this row has no %s", table->columns[needed]);
     if (!find_place(r, err) || !read_rate(r, &rate, err))
         return false;
-    if (rate == 0)
-        return true;
 
-    struct cover_config *config =
-        cover_config(r->data, r->place->group, (struct label){.text = text});
+    const struct cover_config *config = find_config(r, text);
 
-    if (config->label.text == text) {
-        config->label.text = arena_strdup(r->data->arena, text);
-        config->label.fields = text_fields(r->data->arena, text);
-    }
-    cover_add(config, r->place->problem, rate);
+    if (rate > 0)
+        cover_add(r->place->problem, config, rate);
     return true;
+}
+
+/* Last, so that what each row looks at lies close together in memory. */
+static void find_fields(const struct reader *r)
+{
+    for (size_t i = 0; i < r->nadded; i++) {
+        struct label *label = &r->added[i]->label;
+
+        label->fields = text_fields(r->data->arena, label->text);
+    }
 }
 
 bool cover_read_table(struct cover_data *data, struct arena *scratch,
@@ -332,8 +374,10 @@ bool cover_read_table(struct cover_data *data, struct arena *scratch,
         !find_columns(&r, err))
         return false;
     while (table_next(&r.table, &more, err)) {
-        if (!more)
+        if (!more) {
+            find_fields(&r);
             return true;
+        }
         if (!read_row(&r, err))
             return false;
         mapped_release(file, table_offset(&r.table, 0));

@@ -22,32 +22,37 @@ struct task {
     double deadline_ms;
 };
 
-/* For each problem, the best ratio that the configurations reach. */
-static double *reached_by(struct arena *arena, const struct cover_group *group,
-                          struct choice configs)
+/* For each configuration, whether it is one of them. */
+static const bool *marks_of(struct arena *arena,
+                            const struct cover_group *group,
+                            struct choice configs)
 {
-    double *reached = NEW(arena, double, group->nproblems);
+    bool *marks = NEW(arena, bool, group->nconfigs + 1);
 
-    for (size_t c = 0; c < configs.count; c++) {
-        const struct cover_config *config = group->configs[configs.sets[c]];
+    for (size_t i = 0; i < configs.count; i++)
+        marks[configs.sets[i]] = true;
+    return marks;
+}
 
-        for (size_t i = 0; i < config->count; i++) {
-            struct entry entry = config->entries[i];
+static double best_marked(const struct cover_problem *problem,
+                          const bool *marks)
+{
+    double best = 0;
 
-            reached[entry.problem] = fmax(reached[entry.problem], entry.ratio);
-        }
-    }
-    return reached;
+    for (size_t i = 0; i < problem->count; i++)
+        if (marks[problem->entries[i].config])
+            best = fmax(best, problem->entries[i].ratio);
+    return best;
 }
 
 static double worst_of(const struct task *task, struct choice configs)
 {
-    double *reached = reached_by(task->arena, task->group, configs);
+    const bool *marks = marks_of(task->arena, task->group, configs);
     double worst = 1;
 
     for (size_t p = 0; p < task->group->nproblems; p++)
-        if (task->group->problems[p]->best > 0 && p != task->left_out)
-            worst = fmin(worst, reached[p]);
+        if (task->group->problems[p]->count && p != task->left_out)
+            worst = fmin(worst, best_marked(task->group->problems[p], marks));
     return worst;
 }
 
@@ -56,15 +61,15 @@ static double next_ratio(const struct task *task, double floor)
 {
     double next = INFINITY;
 
-    for (size_t c = 0; c < task->group->nconfigs; c++) {
-        const struct cover_config *config = task->group->configs[c];
+    for (size_t p = 0; p < task->group->nproblems; p++) {
+        const struct cover_problem *problem = task->group->problems[p];
 
-        for (size_t i = 0; i < config->count; i++) {
-            struct entry entry = config->entries[i];
+        for (size_t i = 0; p != task->left_out && i < problem->count; i++) {
+            double ratio = reaches(floor, problem->entries[i].ratio)
+                               ? INFINITY
+                               : problem->entries[i].ratio;
 
-            if (entry.ratio < next && !reaches(floor, entry.ratio) &&
-                entry.problem != task->left_out)
-                next = entry.ratio;
+            next = ratio < next ? ratio : next;
         }
     }
     return next;
@@ -161,13 +166,13 @@ static void sort_list(struct arena *arena, const struct cover_group *group,
 {
     uint32_t *ids = NEW(arena, uint32_t, list->configs.count + 1);
     size_t *covers = NEW(arena, size_t, list->configs.count + 1);
+    size_t *counts = NEW(arena, size_t, group->nconfigs + 1);
 
+    near_count(group, threshold, NO_PROBLEM, counts);
     for (size_t c = 0; c < list->configs.count; c++) {
         uint32_t id = list->configs.sets[c];
-        size_t count = 0, at = c;
+        size_t count = counts[id], at = c;
 
-        for (size_t i = 0; i < group->configs[id]->count; i++)
-            count += reaches(group->configs[id]->entries[i].ratio, threshold);
         for (; at && (covers[at - 1] < count ||
                       (covers[at - 1] == count && ids[at - 1] > id));
              at--) {
@@ -209,12 +214,13 @@ struct quality list_quality(const struct cover_group *group,
                             const struct list *list, double threshold)
 {
     struct arena scratch = {0};
-    double *reached = reached_by(&scratch, group, list->configs);
+    const bool *marks = marks_of(&scratch, group, list->configs);
     struct quality quality = {0};
 
     for (size_t p = 0; p < group->nproblems; p++)
-        if (group->problems[p]->best > 0)
-            count_in(&quality, p, reached[p], threshold);
+        if (group->problems[p]->count > 0)
+            count_in(&quality, p, best_marked(group->problems[p], marks),
+                     threshold);
     arena_free(&scratch);
     return quality;
 }
@@ -228,7 +234,7 @@ struct quality leave_one_out(const struct cover_group *group, struct goal goal,
     struct quality quality = {0};
 
     for (size_t p = 0; p < group->nproblems; p++)
-        if (group->problems[p]->best > 0)
+        if (group->problems[p]->count > 0)
             order[count++] = p;
     random_shuffle(&random, order, count);
     for (size_t i = 0; i < count && (!i || clock_ms() < deadline_ms); i++) {
@@ -238,7 +244,8 @@ struct quality leave_one_out(const struct cover_group *group, struct goal goal,
             select_list(&scratch, group, goal, order[i], now + share_ms);
 
         count_in(&quality, order[i],
-                 reached_by(&scratch, group, list.configs)[order[i]],
+                 best_marked(group->problems[order[i]],
+                             marks_of(&scratch, group, list.configs)),
                  goal.threshold);
         arena_reset(&scratch);
     }
