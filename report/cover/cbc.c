@@ -23,6 +23,7 @@ enum {
 /* From Cbc_C_Interface.h, 2.9 and later. */
 static struct {
     void *(*new_model)(void);
+    void (*delete_model)(void *model);
     void (*load)(void *model, int ncolumns, int nrows, const int *starts,
                  const int *rows, const double *values, const double *lowest,
                  const double *highest, const double *costs,
@@ -52,7 +53,18 @@ struct program {
     double cutoff; /* only a cost below this counts */
 };
 
-/* What the fork sends, followed by `count` indices. */
+/* Plain branching is quickest on data without structure, and cuts on data with
+ * it. Limits are in nodes, so that the answer does not depend on the clock. */
+static const struct attempt {
+    const char *cuts, *nodes;
+} attempts[] = {
+    {"off", "1000"},
+    {"on", "1000"},
+    {"off", "300000"},
+    {"on", "2000000000"},
+};
+
+/* What the fork sends after each attempt, followed by `count` indices. */
 struct message {
     bool found, finished;
     double bound;
@@ -72,6 +84,7 @@ static bool find_functions(void *handle)
         void *target;
     } functions[] = {
         {"Cbc_newModel", &cbc.new_model},
+        {"Cbc_deleteModel", &cbc.delete_model},
         {"Cbc_loadProblem", &cbc.load},
         {"Cbc_setInteger", &cbc.set_integer},
         {"Cbc_setParameter", &cbc.set},
@@ -130,7 +143,7 @@ static double *filled(struct arena *arena, size_t count, double value)
 }
 
 static void *make_model(struct arena *arena, const struct program *p,
-                        double seconds)
+                        struct attempt attempt, double seconds)
 {
     void *model = cbc.new_model();
 
@@ -142,22 +155,27 @@ static void *make_model(struct arena *arena, const struct program *p,
     cbc.set(model, "log", "0");
     cbc.set(model, "timeMode", "elapsed");
     cbc.set(model, "seconds", arena_printf(arena, "%f", seconds));
+    cbc.set(model, "maxNodes", attempt.nodes);
     cbc.set(model, "cutoff", arena_printf(arena, "%f", p->cutoff));
     cbc.set(model, "increment", "0.999"); /* costs are whole */
-    /* On covers these cost more than they save; see docs/libraries.md. */
-    cbc.set(model, "cuts", "off");
+    cbc.set(model, "cuts", attempt.cuts);
+    /* Our reductions and local search have done the work of these two. */
     cbc.set(model, "preprocess", "off");
     cbc.set(model, "heuristics", "off");
+    cbc.set(model, "strong", "0");
+    cbc.set(model, "trust", "0");
     return model;
 }
 
-static void solve_and_send(struct arena *arena, const struct program *p,
-                           double deadline_ms, int fd)
+/* Lowers the cutoff to what it finds. False if it is worth trying again. */
+static bool solve_and_send(struct arena *arena, struct program *p,
+                           struct attempt attempt, double deadline_ms, int fd)
 {
     double seconds = fmin(fmax(deadline_ms - clock_ms(), 1) / 1000, 1e7);
-    void *model = make_model(arena, p, seconds);
+    void *model = make_model(arena, p, attempt, seconds);
     struct choice choice = {0};
     struct message message = {0};
+    double cost = 0;
 
     cbc.solve(model);
 
@@ -165,20 +183,26 @@ static void solve_and_send(struct arena *arena, const struct program *p,
     /* An LP that the clock cut short can pass for an infeasible one. */
     bool late = cbc.ran_out_of_time(model) || clock_ms() >= deadline_ms;
 
-    for (int column = 0; solution && column < p->nbinary; column++)
-        if (solution[column] > 0.5)
+    for (int column = 0; solution && column < p->ncolumns; column++) {
+        cost += solution[column] * p->costs[column];
+        if (column < p->nbinary && solution[column] > 0.5)
             PUSH(arena, choice.sets, choice.count) = column;
-    message.found = solution != NULL;
+    }
     message.finished =
         !late && (cbc.is_optimal(model) || cbc.is_infeasible(model));
-    if (late && cbc.best_possible(model) < p->cutoff - 0.5)
+    if (cbc.best_possible(model) < p->cutoff - 0.01)
         message.bound = cbc.best_possible(model);
+    message.found = solution && cost < p->cutoff;
     message.count = choice.count;
-    if (write_all(fd, &message, sizeof message))
-        write_all(fd, choice.sets, choice.count * sizeof *choice.sets);
+    if (message.found)
+        p->cutoff = round(cost) - 0.999;
+    cbc.delete_model(model);
+    return !write_all(fd, &message, sizeof message) ||
+           !write_all(fd, choice.sets, choice.count * sizeof *choice.sets) ||
+           message.finished || late;
 }
 
-static struct cbc_job *start(struct arena *arena, const struct program *p,
+static struct cbc_job *start(struct arena *arena, struct program *p,
                              double deadline_ms)
 {
     struct cbc_job *job = NEW(arena, struct cbc_job, 1);
@@ -191,7 +215,9 @@ static struct cbc_job *start(struct arena *arena, const struct program *p,
     if (job->pid == 0) {
         process_follow_parent(SIGKILL);
         dup2(open("/dev/null", O_WRONLY | O_CLOEXEC), STDOUT_FILENO);
-        solve_and_send(arena, p, deadline_ms, ends[1]);
+        for (size_t i = 0; i < COUNT(attempts); i++)
+            if (solve_and_send(arena, p, attempts[i], deadline_ms, ends[1]))
+                break;
         _exit(0);
     }
     close(ends[1]);
@@ -285,23 +311,41 @@ static bool wait_until(const struct cbc_job *job, double end_ms)
 
 bool cbc_has_ended(const struct cbc_job *job)
 {
-    return wait_until(job, 0);
+    struct pollfd hangup = {.fd = job->fd};
+
+    return poll(&hangup, 1, 0) > 0;
+}
+
+static bool receive(struct arena *arena, const struct cbc_job *job,
+                    struct cbc_answer *answer)
+{
+    struct message message;
+
+    if (!wait_until(job, job->deadline_ms + GRACE_MS) ||
+        !read_all(job->fd, &message, sizeof message))
+        return false;
+
+    struct choice choice = {NEW(arena, uint32_t, message.count + 1),
+                            message.count};
+
+    if (!read_all(job->fd, choice.sets, choice.count * sizeof *choice.sets))
+        return false;
+    if (message.found)
+        answer->choice = choice;
+    answer->found |= message.found;
+    answer->finished = message.finished;
+    answer->bound = fmax(answer->bound, message.bound);
+    return true;
 }
 
 struct cbc_answer cbc_finish(struct arena *arena, struct cbc_job *job)
 {
     struct cbc_answer answer = {0};
-    struct message m;
 
     if (!job)
         return answer;
-    if (wait_until(job, job->deadline_ms + GRACE_MS) &&
-        read_all(job->fd, &m, sizeof m)) {
-        struct choice choice = {NEW(arena, uint32_t, m.count + 1), m.count};
-
-        if (read_all(job->fd, choice.sets, m.count * sizeof *choice.sets))
-            answer = (struct cbc_answer){m.found, choice, m.finished, m.bound};
-    }
+    while (receive(arena, job, &answer))
+        continue;
     kill(job->pid, SIGKILL);
     while (waitpid(job->pid, NULL, 0) < 0 && errno == EINTR)
         continue;

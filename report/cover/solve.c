@@ -112,7 +112,7 @@ static bool narrow(struct arena *arena, const struct part *part, size_t limit,
 static void walk_meanwhile(struct part *part, const struct cbc_job *job,
                            double deadline_ms)
 {
-    double end_ms = clock_ms() + (deadline_ms - clock_ms()) / 2;
+    double end_ms = clock_ms() + (deadline_ms - clock_ms()) / 4;
     size_t goal = part->solution.bound;
 
     for (int i = 0; job ? !cbc_has_ended(job) : i < 100; i++) {
