@@ -17,4 +17,5 @@ command_fn export_command;
 command_fn init_command;
 command_fn import_command;
 command_fn report_command;
+command_fn simulate_command;
 command_fn try_command;

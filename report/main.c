@@ -16,6 +16,7 @@ static const struct {
     {"cover", cover_command},
     {"audit", audit_command},
     {"report", report_command},
+    {"simulate", simulate_command},
     {"devices", devices_command},
 };
 
