@@ -1,11 +1,8 @@
 #include "backends/backends.h"
 #include "backends/c/c.h"
-<<<<<<< HEAD
 #include "backends/command/command.h"
-=======
 #include "backends/cuda/cuda.h"
 #include "backends/hip/hip.h"
->>>>>>> d6abf81 (Register the GPU back ends)
 #include "backends/iree/iree.h"
 #include "backends/opencl/opencl.h"
 #include "backends/replay/replay.h"
@@ -13,17 +10,8 @@
 #include <string.h>
 
 const struct backend *const backends[] = {
-<<<<<<< HEAD
-    &backend_c, &backend_command, &backend_iree, &backend_replay, NULL,
-=======
-    &backend_c,
-    &backend_cuda,
-    &backend_hip,
-    &backend_iree,
-    &backend_opencl,
-    &backend_replay,
-    NULL,
->>>>>>> d6abf81 (Register the GPU back ends)
+    &backend_c,    &backend_command, &backend_cuda,   &backend_hip,
+    &backend_iree, &backend_opencl,  &backend_replay, NULL,
 };
 
 const struct backend *backend_find(const char *name)
