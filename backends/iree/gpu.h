@@ -52,5 +52,5 @@ struct nest {
 struct nest gpu_nest(const struct root *root, enum gpu_pipeline pipeline,
                      const struct intrinsic *intrinsic);
 
-const char *gpu_list(const struct tiling_problem *problem,
-                     const struct gpu_options *options, struct tilings *out);
+const char *gpu_tilings(const struct tiling_problem *problem,
+                        const struct gpu_options *options, struct tilings *out);

@@ -303,8 +303,8 @@ static void list_intrinsic(struct listing *listing)
     }
 }
 
-const char *gpu_list(const struct tiling_problem *problem,
-                     const struct gpu_options *options, struct tilings *out)
+const char *gpu_tilings(const struct tiling_problem *problem,
+                        const struct gpu_options *options, struct tilings *out)
 {
     const struct root *root = problem->root;
     const struct target *target = problem->target;

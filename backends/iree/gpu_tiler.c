@@ -244,7 +244,7 @@ const struct tiler gpu_tiler = {
     .parameters = parameters,
     .untuned = untuned,
     .nparameters = GPU_NPARAMETERS,
-    .list = gpu_list,
+    .list = gpu_tilings,
     .lower = lower,
     .promise = promise,
 };
