@@ -3,6 +3,7 @@
 #include "runtime/pool/keeper.h"
 #include "runtime/pool/relay.h"
 #include "runtime/probe.h"
+#include "runtime/try/try.h"
 #include "runtime/worker/worker.h"
 
 #include <signal.h>
@@ -18,7 +19,8 @@ static const struct {
     {"race", race_main},       {"propose", propose_main},
     {"collect", collect_main}, {"worker", worker_main},
     {"keep", keep_main},       {"relay", relay_main},
-    {"probe", probe_main},
+    {"probe", probe_main},     {"try", try_main},
+    {"launch", launch_main},
 };
 
 static bool dispatch(struct arena *arena, const char *const *argv,

@@ -229,3 +229,19 @@ bool baseline_ensure(struct job *job, const struct value *config,
                      baseline->verdict.detail ? baseline->verdict.detail
                                               : "its record is lost");
 }
+
+bool baseline_settle(struct job *job, struct baseline_search *search,
+                     struct error *err)
+{
+    for (size_t tried = SIZE_MAX;;) {
+        if (!baseline_look(job, search, err))
+            return false;
+        if (search->failure || !candidate_is_pending(&search->candidate))
+            return true;
+        if (search->next == tried)
+            return error_job(err, "the store lost the baseline's record");
+        tried = search->next;
+        if (!screen(job, NULL, &search->candidate.config, 1, err))
+            return false;
+    }
+}

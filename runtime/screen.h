@@ -18,3 +18,6 @@ bool expectation_ensure(struct bench *bench, const struct value *config,
 /* Sets the job's anchor, and makes the baseline ready to run. */
 bool baseline_ensure(struct job *job, const struct value *config,
                      struct candidate *baseline, struct error *err);
+/* Runs configurations until the search has a baseline or a `failure`. */
+bool baseline_settle(struct job *job, struct baseline_search *search,
+                     struct error *err);

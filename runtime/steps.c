@@ -31,19 +31,10 @@ static bool mark_tried(struct job *job, const struct baseline_search *search,
 static bool settle_baseline(struct job *job, struct baseline_search *search,
                             struct error *err)
 {
-    for (size_t tried = SIZE_MAX;;) {
-        if (!baseline_look(job, search, err))
-            return false;
-        if (search->failure)
-            return true;
-        if (!candidate_is_pending(&search->candidate))
-            break;
-        if (search->next == tried)
-            return error_job(err, "the store lost the baseline's record");
-        tried = search->next;
-        if (!screen(job, NULL, &search->candidate.config, 1, err))
-            return false;
-    }
+    if (!baseline_settle(job, search, err))
+        return false;
+    if (search->failure)
+        return true;
     return mark_tried(job, search, err) &&
            batch_write(job, BASELINE_ROUND, &search->candidate.config, 1, err);
 }

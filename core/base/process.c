@@ -3,6 +3,7 @@
 
 #include "core/base/file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <signal.h>
@@ -92,6 +93,41 @@ void process_follow_parent(int signal)
     prctl(PR_SET_PDEATHSIG, signal);
     if (getppid() != parent)
         raise(signal);
+}
+
+_Noreturn static void become(const char *path, const char *const *argv)
+{
+    process_follow_parent(SIGKILL);
+    signal(SIGINT, SIG_DFL);
+    signal(SIGPIPE, SIG_DFL);
+    signal(SIGXFSZ, SIG_DFL);
+    execv(path, (char *const *)argv);
+    perror(path);
+    _exit(127);
+}
+
+bool process_foreground(struct arena *arena, const char *const *argv,
+                        struct process_result *result, struct error *err)
+{
+    const char *path = path_of_program(arena, ".", argv[0]);
+    int status = 0;
+
+    if (!path)
+        return error_input(err, "cannot find the program '%s'", argv[0]);
+    fflush(NULL);
+
+    void (*before)(int) = signal(SIGINT, SIG_IGN);
+    pid_t pid = fork();
+    if (pid == 0)
+        become(path, argv);
+    while (pid > 0 && waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    signal(SIGINT, before);
+    *result = WIFEXITED(status)
+                  ? (struct process_result){.code = WEXITSTATUS(status)}
+                  : (struct process_result){.end = PROCESS_SIGNALLED,
+                                            .code = WTERMSIG(status)};
+    return pid > 0 || error_system(err, "cannot run '%s'", path);
 }
 
 static bool close_from_to(unsigned first, unsigned last)

@@ -43,6 +43,9 @@ struct process_result {
 /* Runs `command` to its end. Fails only if it could not be started. */
 bool process_run(struct arena *arena, const struct command *command,
                  struct process_result *result, struct error *err);
+/* Runs `argv` with our own terminal, and leaves Ctrl-C to it. */
+bool process_foreground(struct arena *arena, const char *const *argv,
+                        struct process_result *result, struct error *err);
 bool process_succeeded(const struct process_result *result);
 /* "exited with status 3", "died of SIGSEGV (Segmentation fault)". */
 const char *process_describe(struct arena *arena,
