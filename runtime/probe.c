@@ -118,7 +118,6 @@ static bool find_there(struct arena *arena, const char *backend,
         info.uri = remote_uri(arena, &remote, info.uri, i / there.count);
         info.identity = info.uri;
         info.is_remote = true;
-        info.is_cpu = false;
         PUSH(arena, found->items, found->count) = info;
     }
     return true;
