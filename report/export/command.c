@@ -92,7 +92,7 @@ static bool export(const struct format *format, struct request *request,
         return error_input(err, "%s takes --where, not --problem",
                            format->name);
     if (format->needs != NEEDS_FILES &&
-        (!request_load(request, err) ||
+        (!export_load(request, err) ||
          (winners && !request_keep_winners(request, err))))
         return false;
     return format->write(request, &out, err) &&

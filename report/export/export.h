@@ -35,7 +35,7 @@ format_fn export_header, export_lookup, export_csv, export_rocmlir_db,
     export_rocmlir_inc;
 
 /* Fills `tuned` from the files. */
-bool request_load(struct request *request, struct error *err);
+bool export_load(struct request *request, struct error *err);
 
 /* Drops the problems without a winner, and names them. Fails if none is left,
  * or if a run has not ended. */

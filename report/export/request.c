@@ -79,7 +79,7 @@ static void prefer_exact_device(struct request *request)
         request->ntuned = kept;
 }
 
-bool request_load(struct request *request, struct error *err)
+bool export_load(struct request *request, struct error *err)
 {
     for (size_t i = 0; i < request->files.count; i++)
         if (!load_file(request, request->files.items[i], err))
