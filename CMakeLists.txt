@@ -56,6 +56,8 @@ add_program(ctuner-run runtime)
 add_program(ctuner-gen gen)
 add_program(ctuner report)
 
+include(cmake/Install.cmake)
+
 if(CTUNER_TESTS)
   add_subdirectory(tests)
 endif()

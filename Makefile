@@ -15,7 +15,7 @@ PYTEST = PATH="$(VENV)/bin:$$PATH" pytest -q -n $(JOBS) --dist worksteal
 all:
 	@$(INSTALL) build
 	cmake -S . -B build -G Ninja -DCTUNER_WERROR=$(WERROR)
-	ninja -C build ctuner ctuner-gen ctuner-run
+	ninja -C build installable
 
 demo: all
 	build/bin/ctuner-gen examples/matmul/ctuner.json -B build/demo
