@@ -8,6 +8,7 @@
 enum {
     STRIKES = 2,      /* before a device is set aside */
     LAST_STRIKES = 4, /* before we give up on the only one left */
+    OPINIONS = 3,     /* devices that may fail at one piece of work */
 };
 
 /* A worker keeps its own time limits; this is for one that has frozen. */
@@ -139,7 +140,7 @@ bool bench_link(struct bench *bench, struct error *err)
 {
     bench->linked =
         bench->linked || link_open(&bench->lease, &bench->link, err);
-    bench->device_failed = !bench->linked;
+    bench->device_failed = bench->is_to_blame = !bench->linked;
     return bench->linked;
 }
 
@@ -173,9 +174,21 @@ bool bench_ask(struct bench *bench, struct order *order, struct answer *answer,
 bool bench_fault(struct bench *bench, struct error *err, const char *why,
                  const char *detail)
 {
-    bench->device_failed = true;
+    bench->device_failed = bench->is_to_blame = true;
     return error_job(err, "%s on %s: %s", why, bench_device(bench)->uri,
                      detail);
+}
+
+bool bench_confirm(struct bench *bench, struct verdict verdict,
+                   struct error *err)
+{
+    if (verdict.status != STATUS_RUN_FAILED && verdict.status != STATUS_TIMEOUT)
+        return true;
+    bench->saw_failure = true;
+    bench->wants_move = bench->can_move;
+    return !bench->wants_move ||
+           error_job(err, "what works elsewhere failed on it: %s",
+                     verdict.detail ? verdict.detail : "");
 }
 
 static bool try_once(struct bench *bench, bench_fn *work, void *context,
@@ -190,24 +203,67 @@ static bool try_once(struct bench *bench, bench_fn *work, void *context,
     return ok;
 }
 
+/* How one piece of work has fared on each device. */
+struct tally {
+    struct pool pool;
+    int *strikes;
+    bool *shunned;
+    const char **why; /* the last error there */
+    size_t nshunned;
+};
+
+/* False when it is time to give up. A candidate may kill its worker anywhere,
+ * so a device is set aside only if it failed by itself. */
+static bool add_strike(struct tally *tally, const struct bench *bench,
+                       const struct error *err)
+{
+    size_t device = bench->lease.device;
+
+    tally->why[device] = arena_strdup(bench->job->arena, err->text);
+    if (++tally->strikes[device] < STRIKES && !bench->wants_move)
+        return true;
+    if (bench->is_to_blame && pool_set_aside(&tally->pool, device, err->text))
+        return true;
+    if (!bench->can_move)
+        return tally->strikes[device] < LAST_STRIKES;
+    tally->shunned[device] = true;
+    tally->nshunned++;
+    return true;
+}
+
+/* The work went well elsewhere, so these were at fault. */
+static void set_shunned_aside(const struct tally *tally)
+{
+    for (size_t i = 0; i < tally->pool.ndevices; i++)
+        if (tally->shunned[i])
+            pool_set_aside(&tally->pool, i, tally->why[i]);
+}
+
 bool with_bench(struct job *job, int device, bench_fn *work, void *context,
                 struct error *err)
 {
-    struct pool pool = edge_pool(job->run, job->kind);
-    int *strikes = NEW(job->arena, int, pool.ndevices);
+    size_t count = job->kind->ndevices;
+    struct tally tally = {.pool = edge_pool(job->run, job->kind),
+                          .strikes = NEW(job->arena, int, count),
+                          .shunned = NEW(job->arena, bool, count),
+                          .why = NEW(job->arena, const char *, count)};
 
-    for (;;) {
-        struct bench bench = {.job = job};
+    tally.pool.shunned = tally.shunned;
+    for (bool is_retry = false;; is_retry = true) {
+        struct bench bench = {.job = job, .is_retry = is_retry};
 
-        if (!lease_take(&pool, device, &bench.lease, err))
+        if (!lease_take(&tally.pool, device, &bench.lease, err))
             return false;
-
-        size_t used = bench.lease.device;
-        if (try_once(&bench, work, context, err))
+        bench.can_move = device == ANY_DEVICE &&
+                         tally.nshunned + 1 < OPINIONS &&
+                         pool_has_other(&tally.pool, bench.lease.device);
+        if (try_once(&bench, work, context, err)) {
+            if (!bench.saw_failure)
+                set_shunned_aside(&tally);
             return true;
-        if (!bench.device_failed || ++strikes[used] >= LAST_STRIKES)
+        }
+        if (!(bench.device_failed || bench.wants_move) ||
+            !add_strike(&tally, &bench, err))
             return false;
-        if (strikes[used] >= STRIKES)
-            pool_set_aside(&pool, used, err->text);
     }
 }

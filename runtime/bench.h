@@ -10,7 +10,11 @@ struct bench {
     struct link link;
     bool linked;
     bool device_failed; /* the latest error was the device's or the worker's */
-    double since_s;     /* the date of the lease */
+    bool is_to_blame;   /* and surely no candidate's doing */
+    bool is_retry;      /* the work has failed before, here or elsewhere */
+    bool can_move;      /* another device could take the work */
+    bool wants_move, saw_failure; /* from bench_confirm */
+    double since_s;               /* the date of the lease */
     uint32_t seed;
 };
 
@@ -38,6 +42,11 @@ bool bench_ask(struct bench *bench, struct order *order, struct answer *answer,
 /* Blames the device, so that the work is tried again, perhaps elsewhere. */
 bool bench_fault(struct bench *bench, struct error *err, const char *why,
                  const char *detail);
+/* For a run that nothing on this device vouches for: the baseline's first, or
+ * the reference's. If it failed, so does this, and the work moves, until a few
+ * devices agree. */
+bool bench_confirm(struct bench *bench, struct verdict verdict,
+                   struct error *err);
 const struct device_info *bench_device(const struct bench *bench);
 
 /* An artifact or a hashed input, for a worker; empty if it is not there. */

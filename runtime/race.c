@@ -121,6 +121,8 @@ static void carry_screen(struct race *race, struct runner *runner)
     const struct candidate *candidate = runner->candidate;
     double ratio = log(candidate->time_ms / race->baseline.candidate->time_ms);
 
+    if (candidate->shifted_cost != candidate->cost)
+        return;
     for (int i = 0; i < (isnan(candidate->timing.noise) ? 1 : 2); i++)
         runner_add_heat(race->job, runner, candidate->time_ms, ratio);
 }

@@ -196,6 +196,7 @@ static void write_record(struct sampling *s, struct trial *trial)
     trial->record.yardstick =
         s->baseline ? s->baseline->key : runner->candidate->key;
     trial->record.yardstick_ms = yardstick_ms(s, trial);
+    trial->leans_on_reading = s->baseline && !s->pacer;
     if (s->baseline && cost_of(s, trial) <= s->best)
         note_add(s->job,
                  (struct note){.kind = NOTE_BEST, .value = cost_of(s, trial)});

@@ -5,8 +5,9 @@
 
 struct trial {
     struct runner runner;
-    double first_ms;     /* the least of the check's */
-    const char *stopped; /* why; NULL while it is sampled */
+    double first_ms;       /* the least of the check's */
+    const char *stopped;   /* why; NULL while it is sampled */
+    bool leans_on_reading; /* the baseline did not run beside it */
     struct timing_record record;
 };
 

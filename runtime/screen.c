@@ -22,6 +22,7 @@ static bool run_reference(struct bench *bench, const struct value *config,
 
     if (!order_reference(job, config, &order, err) ||
         !bench_ask(bench, &order, &answer, err) ||
+        !bench_confirm(bench, answer.verdict, err) ||
         !inputs_held_still(job, bench->since_s, err) ||
         !expected_add(job->log, key,
                       job->stage->run_timeout_s * REFERENCE_PATIENCE,
@@ -94,6 +95,8 @@ static bool store_trial(struct bench *bench, struct trial *trial,
                     &trial->record, err))
         return false;
     event_add(job->run, EVENT_TIMED, key, NULL);
+    if (trial->leans_on_reading)
+        leaner_add(job, bench->lease.device, shift_key(key, &trial->record));
     return true;
 }
 
@@ -115,6 +118,8 @@ static bool measure(struct bench *bench, const struct screening *it,
     double start_ms = clock_ms();
     if (!sample_trials(bench, it->baseline, trials, it->count, err) ||
         !inputs_held_still(job, bench->since_s, err))
+        return false;
+    if (!it->baseline && !bench_confirm(bench, trials->record.verdict, err))
         return false;
     if (!it->baseline && trials->record.verdict.status == STATUS_OK) {
         yardstick_note(bench, trials->record.time_ms, clock_ms() - start_ms);

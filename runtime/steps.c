@@ -168,8 +168,12 @@ bool recheck_main(struct arena *arena, const char *const *argv,
     if (!edge_numbers(argv, NUMBERS, at, err) ||
         !open_started(arena, at[JOB], &job, &baseline, err))
         return false;
-    /* A failure here loses a reading, and no result. */
-    if (job && yardstick_was_taken(job, at[DEVICE]) &&
+    if (!job || !yardstick_was_taken(job, at[DEVICE]))
+        return true;
+
+    /* A reading is not worth a wait in a queue, and its loss is no failure. */
+    struct pool pool = edge_pool(job->run, job->kind);
+    if (!pool_is_out_of_reach(&pool, at[DEVICE]) &&
         baseline_ensure(job, baseline.config, &baseline, err))
         with_bench(job, (int)at[DEVICE], recheck, &baseline, err);
     return true;

@@ -13,6 +13,8 @@ static const double ENOUGH_MS = 30;
 static const double FRESH_MS = 250, SHARE = 0.05;
 /* A device that changes by so much while the others hold is set aside. */
 static const double DRIFT_TO_SET_ASIDE = 0.25;
+/* A smaller change between readings is left to the race's usual margins. */
+static const double LEAST_SHIFT = 0.05;
 
 struct readings {
     const struct note *first, *last, *before_last;
@@ -44,29 +46,54 @@ static double drift_to(const struct readings *readings, const struct note *note)
     return note ? fabs(note->value / readings->first->value - 1) : 0;
 }
 
+static bool another_holds(const struct job *job, double drift)
+{
+    for (size_t i = 0; i < job->kind->ndevices; i++) {
+        struct readings other = readings_of(job, i);
+
+        if (other.before_last && drift_to(&other, other.last) < drift / 4)
+            return true;
+    }
+    return false;
+}
+
+/* Looks at them all, since any reading may be the one that shows a device to
+ * be alone in its drift. */
 static void watch_drift(struct bench *bench)
 {
     const struct job *job = bench->job;
-    struct readings own = readings_of(job, bench->lease.device);
-    double drift =
-        fmin(drift_to(&own, own.last), drift_to(&own, own.before_last));
 
-    for (size_t i = 0; drift > DRIFT_TO_SET_ASIDE && i < job->kind->ndevices;
-         i++) {
-        struct readings other = readings_of(job, i);
+    for (size_t i = 0; i < job->kind->ndevices; i++) {
+        struct readings its = readings_of(job, i);
+        double drift =
+            fmin(drift_to(&its, its.last), drift_to(&its, its.before_last));
 
-        if (other.before_last && drift_to(&other, other.last) < drift / 4) {
-            pool_set_aside(bench->lease.pool, bench->lease.device,
+        if (drift > DRIFT_TO_SET_ASIDE && another_holds(job, drift))
+            pool_set_aside(bench->lease.pool, i,
                            arena_printf(job->arena,
                                         "its baseline drifted by %.0f%%",
                                         100 * drift));
-            return;
-        }
     }
+}
+
+/* The timings since the last reading came before the change or after it, and
+ * nobody knows which: the race will tell. */
+static void mark_shift(struct bench *bench, double ms)
+{
+    const struct job *job = bench->job;
+    const struct note *last = readings_of(job, bench->lease.device).last;
+    const struct key *keys;
+    size_t count = leaners_take(job, bench->lease.device, &keys);
+    struct error ignored;
+
+    if (last && fabs(log(ms / last->value)) > LEAST_SHIFT)
+        for (size_t i = 0; i < count; i++)
+            shift_add(job->log, keys[i], ms / last->value, &ignored);
 }
 
 void yardstick_note(struct bench *bench, double ms, double took_ms)
 {
+    mark_shift(bench, ms);
     note_add(bench->job, (struct note){.kind = NOTE_BASELINE,
                                        .device = (uint32_t)bench->lease.device,
                                        .value = ms,
@@ -88,8 +115,8 @@ static bool is_enough(const struct job *job, const struct runner *runner,
            (runner->nheats == 2 && times[0] == times[1]);
 }
 
-bool yardstick_take(struct bench *bench, const struct candidate *baseline,
-                    double *ms, struct error *err)
+static bool take_reading(struct bench *bench, const struct candidate *baseline,
+                         double *ms, struct error *err)
 {
     struct job *job = bench->job;
     struct runner runner;
@@ -100,12 +127,29 @@ bool yardstick_take(struct bench *bench, const struct candidate *baseline,
 
     double start_ms = clock_ms();
     do {
-        if (!heat_run(bench, &runner, NULL, 0, (struct heat_plan){-1, -1}, err))
+        if (!heat_run(bench, &runner, NULL, 0, (struct heat_plan){-1, -1},
+                      err)) {
+            bench->is_to_blame = bench->device_failed;
             return false;
+        }
     } while (!is_enough(job, &runner, clock_ms() - start_ms));
     *ms = runner_ms(job, &runner);
     yardstick_note(bench, *ms, clock_ms() - start_ms);
     return true;
+}
+
+bool yardstick_take(struct bench *bench, const struct candidate *baseline,
+                    double *ms, struct error *err)
+{
+    if (!take_reading(bench, baseline, ms, err))
+        return false;
+
+    /* One reading is too little to set a device aside for. */
+    struct readings own = readings_of(bench->job, bench->lease.device);
+    return bench->job->kind->ndevices == 1 ||
+           drift_to(&own, own.last) <= DRIFT_TO_SET_ASIDE ||
+           drift_to(&own, own.before_last) > DRIFT_TO_SET_ASIDE ||
+           take_reading(bench, baseline, ms, err);
 }
 
 bool yardstick_recent(struct bench *bench, const struct candidate *baseline,
@@ -122,7 +166,8 @@ bool yardstick_recent(struct bench *bench, const struct candidate *baseline,
     double fresh_ms = fmax(fmax(FRESH_MS, last->took_ms / SHARE),
                            (last->at_ms - readings.first->at_ms) / 200);
     *ms = last->value;
-    return clock_ms() - last->at_ms < fresh_ms ||
+    /* After a failure, it tells a dead device from a deadly candidate. */
+    return (clock_ms() - last->at_ms < fresh_ms && !bench->is_retry) ||
            yardstick_take(bench, baseline, ms, err);
 }
 

@@ -31,12 +31,17 @@ double cost_gap(double cost, double other)
     return (cost - other) / fmax(fabs(cost), fabs(other));
 }
 
+static double lowest_cost(const struct candidate *candidate)
+{
+    return fmin(candidate->cost, candidate->shifted_cost);
+}
+
 static int compare_hopefuls(const void *left, const void *right)
 {
     const struct hopeful *a = left, *b = right;
 
-    if (a->candidate->cost != b->candidate->cost)
-        return a->candidate->cost < b->candidate->cost ? -1 : 1;
+    if (lowest_cost(a->candidate) != lowest_cost(b->candidate))
+        return lowest_cost(a->candidate) < lowest_cost(b->candidate) ? -1 : 1;
     return key_compare(a->config, b->config);
 }
 
@@ -56,12 +61,30 @@ static double usual_noise(struct job *job, const struct course *course)
     return count ? stats_median(noises, count) : GAP_OF_A_TIE;
 }
 
+static void look_at_shifts(struct job *job, struct course *course)
+{
+    for (size_t i = 0; i < course->ncandidates; i++) {
+        struct candidate *it = &course->candidates[i];
+        double shift = isnan(it->cost)
+                           ? 1
+                           : shift_find(job->log, &job->scratch,
+                                        shift_key(it->key, &it->timing));
+
+        it->shifted_cost = shift == 1
+                               ? it->cost
+                               : job_cost(job, it->config, it->time_ms / shift);
+        arena_reset(&job->scratch);
+    }
+}
+
+/* The best that some candidate surely reaches. */
 static double leading_cost(const struct course *course)
 {
     double best = course->baseline.candidate.cost;
 
     for (size_t i = 0; i < course->ncandidates; i++)
-        best = fmin(best, course->candidates[i].cost);
+        best = fmin(best, fmax(course->candidates[i].cost,
+                               course->candidates[i].shifted_cost));
     return best;
 }
 
@@ -75,7 +98,8 @@ static size_t list_hopefuls(struct job *job, const struct course *course,
         const struct candidate *candidate = &course->candidates[i];
         struct bindings config = job_bindings(job, candidate->config);
 
-        if (!isnan(candidate->cost) && cost_gap(candidate->cost, best) < widest)
+        if (!isnan(candidate->cost) &&
+            cost_gap(lowest_cost(candidate), best) < widest)
             PUSH(job->arena, *hopefuls, count) =
                 (struct hopeful){candidate, bindings_key(&config)};
     }
@@ -110,7 +134,7 @@ static void pick_entrants(struct job *job, struct course *course)
 
     for (size_t i = 0; i < count; i++) {
         const struct candidate *candidate = hopefuls[i].candidate;
-        bool in_doubt = cost_gap(candidate->cost, best) < doubt;
+        bool in_doubt = cost_gap(lowest_cost(candidate), best) < doubt;
 
         if (course->nentrants >=
             finalists * (in_doubt ? FIELD_PER_FINALIST : 1))
@@ -133,6 +157,7 @@ void course_look_at_race(struct job *job, struct course *course)
 {
     struct hasher hasher = hasher_start(job->arena, "race 1");
 
+    look_at_shifts(job, course);
     pick_entrants(job, course);
     hash_int(&hasher, "finalists", (int64_t)job->stage->search.finalists);
     hash_entrant(&hasher, &course->baseline.candidate);

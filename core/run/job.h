@@ -39,6 +39,9 @@ struct candidate {
     struct verdict verdict;
     double time_ms; /* corrected by its device's baseline */
     double cost;    /* the objective, or time_ms; NAN unless it is ok */
+    /* Its cost if its device changed speed before it was timed, and not after.
+     * Set only when the race's field is picked. */
+    double shifted_cost;
 };
 
 struct job {

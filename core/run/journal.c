@@ -140,6 +140,29 @@ double tracks_drift(const struct baseline_track *tracks, size_t count)
     return drift;
 }
 
+static const char *leaners_path(const struct job *job, size_t device)
+{
+    return run_path(job->run, "leaners%zu.%zu", job->index, device);
+}
+
+void leaner_add(const struct job *job, size_t device, struct key key)
+{
+    append(leaners_path(job, device), &key, sizeof key);
+}
+
+size_t leaners_take(const struct job *job, size_t device,
+                    const struct key **keys)
+{
+    const char *path = leaners_path(job, device);
+    struct error ignored;
+    struct bytes file = {0};
+
+    if (file_read(job->arena, path, SIZE_MAX, &file, &ignored))
+        unlink(path);
+    *keys = (const struct key *)file.data;
+    return file.size / sizeof **keys;
+}
+
 /* Each event is a NUL, its kind, its key in hex, then its text. */
 void event_add(const struct run *run, enum event_kind kind, struct key key,
                const char *text)

@@ -40,6 +40,12 @@ size_t notes_tracks(const struct job *job, struct baseline_track **tracks);
 /* The largest change, on any device, from its first time to its last. */
 double tracks_drift(const struct baseline_track *tracks, size_t count);
 
+/* The timings that lean on a device's latest reading of the baseline, by their
+ * shift_key. For whoever holds its lease. Taking them empties the list. */
+void leaner_add(const struct job *job, size_t device, struct key key);
+size_t leaners_take(const struct job *job, size_t device,
+                    const struct key **keys);
+
 enum event_kind {
     EVENT_COMPILED = 'c', /* by recipe key */
     EVENT_TIMED = 't',    /* by measurement key */

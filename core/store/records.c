@@ -203,6 +203,31 @@ bool timing_add(struct log *log, struct key key, struct demand demand,
     return draft_store(&draft, log, key, err);
 }
 
+struct key shift_key(struct key measurement, const struct timing_record *timing)
+{
+    const double which[] = {(double)timing->epoch, timing->time_ms};
+    struct key key = key_of(which, sizeof which);
+
+    return (struct key){key.high ^ measurement.high, key.low ^ measurement.low};
+}
+
+double shift_find(struct log *log, struct arena *arena, struct key key)
+{
+    const cJSON *node = choose(log, arena, key, (struct demand){0});
+    double factor = json_get_number(node, "shift", 1);
+
+    return factor > 0 ? factor : 1;
+}
+
+bool shift_add(struct log *log, struct key key, double factor,
+               struct error *err)
+{
+    struct draft draft;
+
+    json_number(draft_start(&draft), "shift", factor);
+    return draft_store(&draft, log, key, err);
+}
+
 static struct race_entry read_entry(const cJSON *node)
 {
     struct race_entry entry = {

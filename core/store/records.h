@@ -76,6 +76,14 @@ bool timing_find(struct log *log, struct arena *arena, struct key key,
 bool timing_add(struct log *log, struct key key, struct demand demand,
                 const struct timing_record *record, struct error *err);
 
+/* The device's next reading of the baseline was `factor` times the timing's
+ * yardstick: so the timing may be too long by as much. 1 if none is stored. */
+struct key shift_key(struct key measurement,
+                     const struct timing_record *timing);
+double shift_find(struct log *log, struct arena *arena, struct key key);
+bool shift_add(struct log *log, struct key key, double factor,
+               struct error *err);
+
 struct race_entry {
     struct key key; /* its measurement key */
     struct verdict verdict;

@@ -174,6 +174,19 @@ bool keeper_is_ready(struct arena *arena, const struct resident *resident)
     return post.word == POST_READY;
 }
 
+bool keeper_is_warm(struct arena *arena, const struct resident *resident)
+{
+    int socket = post_connect(socket_name(arena, resident));
+    struct post post;
+
+    if (socket < 0)
+        return false;
+    bool is_warm =
+        post_say(socket, POST_ASK) && post_receive(socket, &post) == POST_READY;
+    close(socket);
+    return is_warm;
+}
+
 void keeper_dismiss(struct arena *arena, const struct resident *residents,
                     size_t count)
 {

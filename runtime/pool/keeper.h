@@ -34,6 +34,8 @@ const char *keeper_end(struct arena *arena, struct loan *loan);
 /* Starts it if it is not there. False while it has neither printed nor ended.
  */
 bool keeper_is_ready(struct arena *arena, const struct resident *resident);
+/* The same, but it starts nothing. */
+bool keeper_is_warm(struct arena *arena, const struct resident *resident);
 /* Ends those of `residents` that are there, and waits for them. */
 void keeper_dismiss(struct arena *arena, const struct resident *residents,
                     size_t count);

@@ -36,12 +36,25 @@ const char *pool_why_aside(const struct pool *pool, size_t device)
     return why.data;
 }
 
-static bool another_is_left(const struct pool *pool, size_t device)
+static bool is_shunned(const struct pool *pool, size_t device)
+{
+    return pool->shunned && pool->shunned[device];
+}
+
+bool pool_has_other(const struct pool *pool, size_t device)
 {
     for (size_t i = 0; i < pool->ndevices; i++)
-        if (i != device && !file_exists(aside_path(pool, i)))
+        if (i != device && !is_shunned(pool, i) &&
+            !file_exists(aside_path(pool, i)))
             return true;
     return false;
+}
+
+bool pool_is_out_of_reach(const struct pool *pool, size_t device)
+{
+    struct resident resident = pool_resident(pool, device);
+
+    return resident.is_remote && !keeper_is_warm(pool->arena, &resident);
 }
 
 bool pool_set_aside(const struct pool *pool, size_t device, const char *why)
@@ -54,7 +67,7 @@ bool pool_set_aside(const struct pool *pool, size_t device, const char *why)
     if (holder < 0)
         return false;
     bool done = lock_wait(holder, claim_of_key(pool->arena, run), &err) &&
-                another_is_left(pool, device) &&
+                pool_has_other(pool, device) &&
                 file_write(aside_path(pool, device), reason, &err);
     locks_close(holder);
     return done;
@@ -151,13 +164,15 @@ bool lease_take(const struct pool *pool, int device, struct lease *lease,
     /* Edges start at different devices, so that none is a favourite. */
     size_t first = (size_t)(device == ANY_DEVICE ? getpid() : device);
     struct choice *choices = NEW(pool->arena, struct choice, count);
+    size_t nchoices = 0;
 
-    for (size_t i = 0; i < count; i++)
-        choices[i] = choice_of(pool, (first + i) % pool->ndevices);
+    for (size_t i = first; i < first + count; i++)
+        if (!is_shunned(pool, i % pool->ndevices))
+            choices[nchoices++] = choice_of(pool, i % pool->ndevices);
     *lease = (struct lease){.pool = pool,
                             .state = NEW(pool->arena, struct lease_state, 1)};
     lease->state->holder = locks_open(err);
-    if (lease->state->holder >= 0 && take_one_of(choices, count, lease, err))
+    if (lease->state->holder >= 0 && take_one_of(choices, nchoices, lease, err))
         return true;
     if (lease->state->holder >= 0)
         locks_close(lease->state->holder);

@@ -14,6 +14,7 @@ struct pool {
     const char *state_folder; /* this run's own; empty when it starts */
     struct process_id owner;  /* ninja: no worker outlives it */
     struct inputs *inputs;    /* to forget a device that has changed; or NULL */
+    const bool *shunned; /* for each device: its leases pass it by; or NULL */
 };
 
 /* The sole use of one device on this machine, and on a CPU the absence of our
@@ -36,6 +37,10 @@ void lease_end(struct lease *lease);
 /* Sends the device's work to the others for the rest of the run. Returns false
  * and does nothing if it is the last one left. */
 bool pool_set_aside(const struct pool *pool, size_t device, const char *why);
+/* Whether a lease could take a device other than this one. */
+bool pool_has_other(const struct pool *pool, size_t device);
+/* Whether a lease on it would need a new connection or allocation. */
+bool pool_is_out_of_reach(const struct pool *pool, size_t device);
 /* Why it was set aside, or NULL. */
 const char *pool_why_aside(const struct pool *pool, size_t device);
 
