@@ -181,6 +181,20 @@ def test_a_size_macro_is_a_problem_and_a_header_hides_its_own(box):
     assert list(spec["parameters"]) == ["STEP"]
 
 
+def test_a_tile_may_be_named_as_a_size(box):
+    source = """#ifndef WIDTH
+    #define WIDTH 4
+    #endif
+    #ifndef N
+    #define N 100
+    #endif
+    void k(float *y, int m)
+    { for (int i = 0; i < m; i += ROWS) y[i * N + WIDTH] = 1; }"""
+    spec = init(box, "k.c", source)
+    assert list(spec["parameters"]) == ["WIDTH", "ROWS"]
+    assert spec["problems"] == [{"N": 100, "M": 100}]
+
+
 def test_no_spec_is_lost(box):
     box.write("matmul.c", MATMUL)
     mine = box.spec(name="mine").read_text()

@@ -90,8 +90,9 @@ def test_odd_but_clear_tables(box, content, rows):
         (CLEAN.encode("utf-16")[:-1], "UTF-16 text is damaged"),
         ("a,b\n1,2\n1," + "x" * (1 << 20), "over the limit"),
         ("a,b\n1,2\n1" + "," * 5000, "over the limit"),
+        ('a,"b\n1,2\n', "t.csv:1:3: error: this quote is never closed"),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_a_bad_table_is_refused_with_its_cause(box, content, message):
     assert message in dump(box, content, status=2)

@@ -139,6 +139,18 @@ static char stated_delimiter(const struct source *source)
     return '\0';
 }
 
+/* Any row reads as one cell, so that guess must not hide a broken header. */
+static bool check_one_column(struct rows *rows, size_t offset,
+                             struct error *err)
+{
+    for (size_t i = 0; delimiters[i]; i++) {
+        rows_seek(rows, offset, delimiters[i]);
+        if (!rows_next(rows, err))
+            return false;
+    }
+    return true;
+}
+
 bool header_find(struct rows *rows, const char *const *known, struct error *err)
 {
     char stated = stated_delimiter(rows->source);
@@ -148,6 +160,9 @@ bool header_find(struct rows *rows, const char *const *known, struct error *err)
         try_delimiter(rows, 5, stated, known, &best);
     for (size_t i = 0; !stated && delimiters[i]; i++)
         try_delimiter(rows, 0, delimiters[i], known, &best);
+    if (best.signs[SIGN_NAMED] == 1 && !stated &&
+        !check_one_column(rows, best.offset, err))
+        return false;
     if (best.delimiter) {
         rows_seek(rows, best.offset, best.delimiter);
         return true;

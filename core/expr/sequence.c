@@ -52,7 +52,8 @@ bool sequence_items(struct machine *m, struct value value, struct value *out)
         count++;
 
     struct value *items = sequence_new(m, VALUE_LIST, count, out);
-    char *text = items ? allocate(m, strlen(value.string) + count, 1) : NULL;
+    /* Two bytes for each, so that every character can end in a NUL. */
+    char *text = items ? allocate(m, strlen(value.string), 2) : NULL;
 
     for (const char *at = value.string; text && *at;) {
         size_t length = character_length(at);

@@ -165,6 +165,7 @@ void write_problems(const struct guess *guess)
                 : guess->rank == 2                          ? 256
                                                             : 64;
 
+    value = size_value(guess, guess->sizes.items[0], value);
     for (size_t i = 0; i < guess->sizes.count; i++)
         text_printf(&problem, "%s\"%s\": %d", i ? ", " : "",
                     guess->sizes.items[i],

@@ -8,6 +8,7 @@
 
 enum {
     MAX_MACROS = 64,
+    MAX_TILE = 32,
     MAX_DEFAULT = 1 << 30,
 };
 
@@ -166,6 +167,22 @@ static bool is_only_tested(const struct source_tokens *tokens, const char *name)
     return false;
 }
 
+/* ROWS or WIDTH may as well be a tile's: one is small, or a loop's step. */
+static bool is_size(const struct macro *macro, const struct tokens *code)
+{
+    if (!word_in(macro->name, size_names))
+        return false;
+    for (size_t i = 0; i < code->count; i++) {
+        const char **at = code->words + i;
+
+        if (word_is(*at, macro->name) && word_is(at[-1], "+=") &&
+            word_is(at[1], ")"))
+            return false;
+    }
+    return macro->kind != MACRO_GUARDED || macro->value > MAX_TILE ||
+           !macro->name[1];
+}
+
 static void find_open(struct finder *finder, const struct tokens *tokens)
 {
     for (size_t i = 0; i < tokens->count; i++) {
@@ -199,7 +216,7 @@ struct macros macros_find(struct arena *arena,
     for (size_t i = 0; i < finder.found.count; i++) {
         struct macro *macro = &finder.found.items[i];
 
-        macro->is_size = word_in(macro->name, size_names);
+        macro->is_size = is_size(macro, &tokens->code);
         macro->is_switch = macro->kind == MACRO_OPEN || macro->value == 1
                                ? is_only_tested(tokens, macro->name) ||
                                      strcasestr(macro->name, "USE_")
