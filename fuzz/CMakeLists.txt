@@ -6,6 +6,7 @@ set(layer_frame runtime)
 set(layer_spec backends)
 set(layer_results report)
 set(layer_archive report)
+set(layer_records report)
 
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 foreach(source ${sources})
@@ -17,5 +18,6 @@ endforeach()
 
 target_compile_definitions(core PRIVATE CTUNER_FUZZ)
 
-# A made-up spec must reach no real file.
+# A made-up spec or record must reach no real file.
 target_link_options(fuzz_spec PRIVATE -Wl,--wrap=inputs_read)
+target_link_options(fuzz_records PRIVATE -Wl,--wrap=file_hash)

@@ -1,6 +1,7 @@
 #include "gen/plan.h"
 
 #include "core/run/gather.h"
+#include "core/run/trail.h"
 #include "gen/graph.h"
 #include "gen/manifest.h"
 
@@ -137,12 +138,18 @@ bool plan_write(struct run *run, const char *loaded, struct error *err)
 
     if (!run_find_devices(run, err) || !run_identify(run, err))
         return false;
+    if (loaded)
+        trail_enter(run);
     tree_remove(state);
-    return folder_make(state, err) && plan_stages(run, &graph, err) &&
-           request_save(&run->request, run->folder, err) &&
-           manifest_write(run->arena, run->folder, text_bytes(&graph.text),
-                          run->spec.compile_jobs, loaded, err) &&
-           run_save(run, err);
+
+    bool ok = folder_make(state, err) && plan_stages(run, &graph, err) &&
+              request_save(&run->request, run->folder, err) &&
+              manifest_write(run->arena, run->folder, text_bytes(&graph.text),
+                             run->spec.compile_jobs, loaded, err) &&
+              run_save(run, err);
+    if (ok && loaded)
+        trail_keep(run);
+    return ok;
 }
 
 static bool count_job(struct job *job, struct stage_check *check,

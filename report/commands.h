@@ -11,6 +11,7 @@ typedef bool command_fn(struct arena *arena, const char *const *argv,
                         struct error *err);
 
 command_fn audit_command;
+command_fn cache_command;
 command_fn cover_command;
 command_fn devices_command;
 command_fn export_command;

@@ -9,15 +9,11 @@ static const struct {
     const char *name;
     command_fn *run;
 } commands[] = {
-    {"init", init_command},
-    {"import", import_command},
-    {"try", try_command},
-    {"export", export_command},
-    {"cover", cover_command},
-    {"audit", audit_command},
-    {"report", report_command},
-    {"simulate", simulate_command},
-    {"devices", devices_command},
+    {"init", init_command},       {"import", import_command},
+    {"try", try_command},         {"export", export_command},
+    {"cover", cover_command},     {"audit", audit_command},
+    {"report", report_command},   {"simulate", simulate_command},
+    {"devices", devices_command}, {"cache", cache_command},
 };
 
 static const char *help_of(struct arena *arena, const char *name)

@@ -1,6 +1,8 @@
 /* ctuner report. */
+#include "backends/backends.h"
 #include "core/base/file.h"
 #include "core/base/flags.h"
+#include "core/run/gather.h"
 #include "report/commands.h"
 #include "report/view/views.h"
 
@@ -31,7 +33,7 @@ static const struct {
     {"json", ".json", FORMAT_JSON},
 };
 
-struct request {
+struct report_request {
     const char *folder, *file, *format, *output, *heat;
     double top, problem;
     bool all;
@@ -43,7 +45,7 @@ static bool is_count(double number, double least)
 }
 
 static bool read_request(struct arena *arena, const char *const *argv,
-                         struct request *request, struct error *err)
+                         struct report_request *request, struct error *err)
 {
     bool json = false, html = false, markdown = false;
     const struct flag flags[] = {{"-B", .text = &request->folder},
@@ -75,8 +77,8 @@ static bool read_request(struct arena *arena, const char *const *argv,
 }
 
 /* By name, else by the output's suffix. */
-static bool choose_format(const struct request *request, enum format *format,
-                          struct error *err)
+static bool choose_format(const struct report_request *request,
+                          enum format *format, struct error *err)
 {
     const char *suffix = request->output ? strrchr(request->output, '.') : NULL;
 
@@ -112,7 +114,8 @@ static bool find_parameter(struct arena *arena, const struct overview *overview,
         nearest ? arena_printf(arena, "; did you mean '%s'?", nearest) : "");
 }
 
-static bool choose_view(struct arena *arena, const struct request *request,
+static bool choose_view(struct arena *arena,
+                        const struct report_request *request,
                         const struct overview *overview,
                         struct view_options *options, struct error *err)
 {
@@ -147,7 +150,7 @@ static bool is_folder(const char *path)
     return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
 }
 
-static bool load(struct arena *arena, struct request *request,
+static bool load(struct arena *arena, struct report_request *request,
                  struct results *results, struct error *err)
 {
     if (request->file && !is_folder(request->file))
@@ -157,11 +160,14 @@ static bool load(struct arena *arena, struct request *request,
 
     folder = folder ? folder : ".";
     request->file = path_join(arena, folder, "results.json");
-    return results_read(arena, request->file, results, err);
+    if (!file_exists(path_join(arena, folder, RUN_FOLDER)))
+        return results_read(arena, request->file, results, err);
+    return results_of_folder(arena, folder, backends, results, err);
 }
 
 /* `-o results.json` is an easy slip. */
-static bool check_output(struct arena *arena, const struct request *request,
+static bool check_output(struct arena *arena,
+                         const struct report_request *request,
                          struct error *err)
 {
     const char *to = request->output ? path_real(arena, request->output) : NULL;
@@ -175,7 +181,7 @@ static bool check_output(struct arena *arena, const struct request *request,
 bool report_command(struct arena *arena, const char *const *argv,
                     struct error *err)
 {
-    struct request request = {.top = DEFAULT_TOP, .problem = NAN};
+    struct report_request request = {.top = DEFAULT_TOP, .problem = NAN};
     struct text out = {.arena = arena};
     struct page page = {.arena = arena, .out = &out};
     struct view_options options;

@@ -1,6 +1,7 @@
 #include "runtime/bench.h"
 
 #include "core/base/clock.h"
+#include "core/run/turns.h"
 #include "runtime/frame.h"
 
 #include <math.h>
@@ -196,9 +197,11 @@ static bool try_once(struct bench *bench, bench_fn *work, void *context,
 {
     bench->since_s = clock_date_s();
     bench->seed = (uint32_t)fmod(clock_ms() * 1e6, 0x1p31);
+    turn_begin(bench->job, bench->lease.device);
 
     bool ok = work(bench, context, err);
     unlink_worker(bench, ok || !bench->device_failed);
+    turn_end(bench->job, bench->lease.device);
     lease_end(&bench->lease);
     return ok;
 }
@@ -212,6 +215,15 @@ struct tally {
     size_t nshunned;
 };
 
+static bool set_aside(const struct job *job, const struct tally *tally,
+                      size_t device)
+{
+    if (!pool_set_aside(&tally->pool, device, tally->why[device]))
+        return false;
+    turns_stop(job, device, tally->why[device]);
+    return true;
+}
+
 /* False when it is time to give up. A candidate may kill its worker anywhere,
  * so a device is set aside only if it failed by itself. */
 static bool add_strike(struct tally *tally, const struct bench *bench,
@@ -222,7 +234,7 @@ static bool add_strike(struct tally *tally, const struct bench *bench,
     tally->why[device] = arena_strdup(bench->job->arena, err->text);
     if (++tally->strikes[device] < STRIKES && !bench->wants_move)
         return true;
-    if (bench->is_to_blame && pool_set_aside(&tally->pool, device, err->text))
+    if (bench->is_to_blame && set_aside(bench->job, tally, device))
         return true;
     if (!bench->can_move)
         return tally->strikes[device] < LAST_STRIKES;
@@ -232,11 +244,11 @@ static bool add_strike(struct tally *tally, const struct bench *bench,
 }
 
 /* The work went well elsewhere, so these were at fault. */
-static void set_shunned_aside(const struct tally *tally)
+static void set_shunned_aside(const struct job *job, const struct tally *tally)
 {
     for (size_t i = 0; i < tally->pool.ndevices; i++)
         if (tally->shunned[i])
-            pool_set_aside(&tally->pool, i, tally->why[i]);
+            set_aside(job, tally, i);
 }
 
 bool with_bench(struct job *job, int device, bench_fn *work, void *context,
@@ -259,7 +271,7 @@ bool with_bench(struct job *job, int device, bench_fn *work, void *context,
                          pool_has_other(&tally.pool, bench.lease.device);
         if (try_once(&bench, work, context, err)) {
             if (!bench.saw_failure)
-                set_shunned_aside(&tally);
+                set_shunned_aside(job, &tally);
             return true;
         }
         if (!(bench.device_failed || bench.wants_move) ||

@@ -1,5 +1,6 @@
 /* The last edge: ends the workers, writes results.json and the summary. */
 #include "backends/backends.h"
+#include "core/run/trail.h"
 #include "core/summary.h"
 #include "runtime/edge.h"
 
@@ -65,6 +66,7 @@ bool collect_main(struct arena *arena, const char *const *argv,
 
     bool ok = file_write("results.json", text_bytes(&file), err) &&
               file_write(run_path(run, FINISHED_FILE), bytes_of(""), err) &&
+              trail_end(run, err) &&
               (!backend->finish || backend->finish(&run->spec, &results,
                                                    run->folder, &summary, err));
     fputs(text_string(&summary), stdout);

@@ -1,5 +1,7 @@
 #include "core/run/gather.h"
 
+#include "core/run/trail.h"
+
 #include <math.h>
 
 static void count_step(struct gathering *gathering, struct key key,
@@ -346,6 +348,6 @@ bool results_of_folder(struct arena *arena, const char *folder,
         (!file_exists(state) ||
          file_exists(path_join(arena, state, FINISHED_FILE))))
         return results_read(arena, path, results, err);
-    return run_open(arena, folder, backends, run, err) &&
+    return run_open_settled(arena, folder, backends, run, err) &&
            run_gather(run, arena, results, err);
 }

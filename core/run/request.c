@@ -8,7 +8,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
-#define PLAN_FILE RUN_FOLDER "/plan.json"
+#define PLAN_FILE RUN_FOLDER "/" RUN_PLAN_NAME
 
 enum {
     PLAN_FORMAT = 1,
@@ -42,7 +42,15 @@ bool request_save(const struct request *request, const char *folder,
 bool request_load(struct arena *arena, const char *folder,
                   struct request *request, struct error *err)
 {
-    const char *path = path_join(arena, folder, PLAN_FILE);
+    return request_load_copy(arena, folder, RUN_FOLDER, request, err);
+}
+
+bool request_load_copy(struct arena *arena, const char *folder,
+                       const char *copy, struct request *request,
+                       struct error *err)
+{
+    const char *path =
+        path_join(arena, path_join(arena, folder, copy), RUN_PLAN_NAME);
     struct bytes text;
 
     if (!file_read(arena, path, PLAN_LIMIT, &text, err))

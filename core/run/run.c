@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define INPUTS_FILE RUN_STATE "/inputs"
+#define INPUTS_FILE RUN_FOLDER "/" RUN_INPUTS_NAME
 #define STORE_PIN "run/store"
 
 const char *run_path(const struct run *run, const char *format, ...)
@@ -119,15 +119,25 @@ bool run_open(struct arena *arena, const char *folder,
               const struct backend *const *backends, struct run *run,
               struct error *err)
 {
+    return run_open_copy(arena, folder, RUN_FOLDER, backends, run, err);
+}
+
+bool run_open_copy(struct arena *arena, const char *folder, const char *copy,
+                   const struct backend *const *backends, struct run *run,
+                   struct error *err)
+{
     const char *real = path_real(arena, folder);
     struct request request;
 
-    if (!request_load(arena, real ? real : folder, &request, err) ||
+    if (!request_load_copy(arena, real ? real : folder, copy, &request, err) ||
         !parse_request(arena, real, &request, backends, run, err))
         return false;
     run->owner = run_owner(real);
     run->inputs = inputs_new(arena, spec_folder(arena, &run->options), NULL);
-    return inputs_load(run->inputs, path_join(arena, real, INPUTS_FILE), err) &&
+    return inputs_load(
+               run->inputs,
+               arena_printf(arena, "%s/%s/" RUN_INPUTS_NAME, real, copy),
+               err) &&
            recall_stores(run, err) && load_spec(run, backends, err) &&
            run_find_devices(run, err) && run_identify(run, err);
 }

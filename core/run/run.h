@@ -11,6 +11,9 @@
 #define RUN_FOLDER ".ctuner"
 #define RUN_OWNER RUN_FOLDER "/owner"
 #define RUN_STATE RUN_FOLDER "/run"
+/* The files in RUN_FOLDER that make a plan. */
+#define RUN_PLAN_NAME "plan.json"
+#define RUN_INPUTS_NAME "run/inputs"
 
 /* What ctuner-gen was asked. */
 struct request {
@@ -70,6 +73,10 @@ bool request_save(const struct request *request, const char *folder,
 /* A folder that ctuner-gen has not seen is bad input. */
 bool request_load(struct arena *arena, const char *folder,
                   struct request *request, struct error *err);
+/* The same, from a copy of RUN_FOLDER that is named `copy` in `folder`. */
+bool request_load_copy(struct arena *arena, const char *folder,
+                       const char *copy, struct request *request,
+                       struct error *err);
 
 /* Reads the spec as it is now, and stops short of devices and compilers.
  * `folder` may be NULL if nothing will be saved. */
@@ -91,6 +98,10 @@ bool run_save(const struct run *run, struct error *err);
 bool run_open(struct arena *arena, const char *folder,
               const struct backend *const *backends, struct run *run,
               struct error *err);
+/* The same, from a copy of RUN_FOLDER that is named `copy` in `folder`. */
+bool run_open_copy(struct arena *arena, const char *folder, const char *copy,
+                   const struct backend *const *backends, struct run *run,
+                   struct error *err);
 
 /* `what` is "candidates", "reference" or "method". */
 const char *run_trace_name(struct arena *arena, size_t track, const char *what);

@@ -249,13 +249,14 @@ static bool make_kernel_task(const struct subject *subject, bool for_worker,
     return true;
 }
 
-bool task_make(const struct subject *subject, bool for_worker,
-               struct task *task, struct error *err)
+static bool make_task(const struct subject *subject, bool for_worker,
+                      struct text *trace, struct task *task, struct error *err)
 {
     const struct backend *backend = subject->code->backend;
     struct hasher hasher = hasher_start(subject->arena, "task 1");
     struct text script = {.arena = subject->arena};
 
+    hasher.trace = trace;
     *task = (struct task){.backend = backend->name};
     if (backend->driver->run) {
         if (!backend->describe_run(subject, &hasher,
@@ -267,4 +268,18 @@ bool task_make(const struct subject *subject, bool for_worker,
     }
     task->key = hasher_key(&hasher);
     return true;
+}
+
+bool task_make(const struct subject *subject, bool for_worker,
+               struct task *task, struct error *err)
+{
+    return make_task(subject, for_worker, NULL, task, err);
+}
+
+bool task_trace(const struct subject *subject, struct text *trace,
+                struct error *err)
+{
+    struct task task;
+
+    return make_task(subject, false, trace, &task, err);
 }

@@ -49,6 +49,9 @@ struct task {
  * it skips what only a worker needs. */
 bool task_make(const struct subject *subject, bool for_worker,
                struct task *task, struct error *err);
+/* Writes the fields of its key as text. */
+bool task_trace(const struct subject *subject, struct text *trace,
+                struct error *err);
 
 /* Stands for the bytes that the buffer starts with. */
 void argument_hash_content(const struct argument *argument,

@@ -1,0 +1,16 @@
+/* Sizes, ages and counts as people type and read them. */
+#pragma once
+
+#include "core/base/error.h"
+
+/* "500M", "1.5 GiB", "4096". Each prefix is a power of 1024. NULL leaves
+ * `*bytes` as it is. */
+bool size_parse(const char *option, const char *text, double *bytes,
+                struct error *err);
+/* "30d", "12 hours". NULL leaves `*seconds` as it is. */
+bool age_parse(const char *option, const char *text, double *seconds,
+               struct error *err);
+
+const char *size_text(struct arena *arena, uint64_t bytes);
+/* "1 log", "2 logs". */
+const char *count_text(struct arena *arena, size_t count, const char *noun);
