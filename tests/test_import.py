@@ -139,3 +139,50 @@ def test_what_is_no_t1_file_is_refused(box, t1):
         message = box.run("ctuner import x.json", status=2).stderr
         assert message.startswith("x.json:") and cause in message
     assert not (box.dir / "ctuner.json").exists()
+
+
+SHIFT = """
+#ifndef kernel_tuner
+#define tile 3
+#endif
+__kernel void shift(__global float *out, __global const float *in, int n)
+{
+    for (int i = 0; i < tile; i++) {
+        int x = get_global_id(0) * tile + i;
+        if (x < n)
+            out[x] = in[x + 1];
+    }
+}
+"""
+
+
+@pytest.mark.heavy
+def test_from_a_t1_file_to_t4_results(box, t1):
+    box.write("t1/shift.cl", SHIFT)
+    del t1["Search"], t1["Budget"]
+    t1["ConfigurationSpace"] = {
+        "TuningParameters": [
+            parameter("block_size_x", "[32]", 32),
+            parameter("tile", "[1, 4]", 1),
+        ]
+    }
+    t1["KernelSpecification"] |= {
+        "Language": "OpenCL",
+        "CompilerOptions": [],
+        "KernelName": "shift",
+        "KernelFile": "shift.cl",
+        "ProblemSize": [1000],
+        "Arguments": [
+            vector("out", "ProblemSize[0]", "WriteOnly", FillType="Constant"),
+            vector("in", "ProblemSize[0] + 1", "ReadOnly"),
+            {"Name": "n", "Type": "int32", "MemoryType": "Scalar", "FillValue": 1000},
+        ],
+    }
+    convert(box, t1)
+    assert "fix" not in box.output
+    box.tune()
+    results = json.loads(box.run("ctuner export --format t4").stdout)["results"]
+    assert {(r["configuration"]["tile"], r["invalidity"]) for r in results} == {
+        (1, "correct"),
+        (4, "correct"),
+    }

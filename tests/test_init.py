@@ -4,6 +4,7 @@ import json
 
 import pytest
 from jsonc import read_jsonc
+from sandbox import ROOT
 
 MATMUL = """
 #include <stddef.h>
@@ -193,6 +194,29 @@ def test_a_tile_may_be_named_as_a_size(box):
     spec = init(box, "k.c", source)
     assert list(spec["parameters"]) == ["WIDTH", "ROWS"]
     assert spec["problems"] == [{"N": 100, "M": 100}]
+
+
+@pytest.mark.parametrize(
+    "source, sizes",
+    [
+        ("matmul/matmul.c", ["M * N", "M * K", "K * N"]),
+        ("cuda-gemm/gemm.cu", ["M * N", "M * K", "K * N"]),
+        ("stencil/heat.c", ["HEIGHT * WIDTH"] * 3),
+    ],
+)
+def test_buffers_that_helpers_index(box, source, sizes):
+    box.run(["ctuner", "init", ROOT / "examples" / source])
+    spec = read_jsonc(box.dir / "ctuner.json")
+    assert [a["size"] for a in spec["arguments"] if "size" in a] == sizes
+    assert "GCC" not in spec["parameters"]
+    assert len(set(spec.get("block", []))) == len(spec.get("block", []))
+
+
+@pytest.mark.heavy
+def test_an_opencl_kernel_tunes_as_it_is_written(box):
+    init(box, "scale.cl", SCALE)
+    results = box.tune("--set", "THREADS_X=128")
+    assert [c["status"] for c in results["problems"][0]["candidates"]] == ["ok"] * 2
 
 
 def test_no_spec_is_lost(box):

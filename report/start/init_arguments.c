@@ -88,6 +88,24 @@ static struct usage usage_of(const struct guess *guess,
     return usage;
 }
 
+/* The shapes of C = A x B, if the names are the usual ones. */
+static struct strings product_factors(const struct guess *guess,
+                                      const struct formal *formal)
+{
+    static const char *const shapes[][3] = {
+        {" a A ", "M", "K"}, {" b B ", "K", "N"}, {" c C ", "M", "N"}};
+    struct strings factors = {0};
+
+    for (size_t i = 0; i < COUNT(shapes); i++)
+        if (!strings_contain(&guess->sizes, shapes[i][1]) ||
+            !strings_contain(&guess->sizes, shapes[i][2]))
+            return factors;
+    for (size_t i = 0; i < COUNT(shapes); i++)
+        for (int j = 1; j < 3 && word_in(formal->name, shapes[i][0]); j++)
+            strings_add(guess->draft->arena, &factors, shapes[i][j]);
+    return factors;
+}
+
 /* The sizes whose product is a buffer's. */
 static struct strings factors_of(const struct guess *guess,
                                  const struct formal *formal)
@@ -106,6 +124,13 @@ static struct strings factors_of(const struct guess *guess,
     }
     if (factors.count && factors.count == formal->extents.count)
         return factors;
+    factors = product_factors(guess, formal);
+    if (factors.count && usage.strides.count != 1)
+        return factors;
+    /* Its rows are out of sight, and too large is safer than too small. */
+    if (!usage.strides.count && guess->sizes.count > 1 &&
+        (usage.escapes || (formal->is_const && guess->dimensions > 1)))
+        strings_add(arena, &usage.strides, guess->sizes.items[1]);
     for (size_t i = guess->sizes.count; i-- > 0;)
         if (!strings_contain(&usage.strides, guess->sizes.items[i]))
             outer = guess->sizes.items[i];

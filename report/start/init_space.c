@@ -50,7 +50,8 @@ static int block_axis(const char *name)
                                         "GROUP_SIZE"};
     size_t size = strlen(name);
 
-    if (strcasestr(name, "_PER_") && !strcasestr(name, "THREADS"))
+    if ((strcasestr(name, "_PER_") && !strcasestr(name, "THREADS")) ||
+        strcasestr(name, "BLOCKS_") || ends_with(name, "BLOCKS"))
         return -1;
     for (size_t i = 0; i < COUNT(stems); i++) {
         if (!strcasestr(name, stems[i]))
@@ -103,9 +104,16 @@ static const char *find_block(const struct guess *guess, int axis)
     const int wanted[] = {axis, 3};
 
     for (size_t pass = 0; pass < COUNT(wanted); pass++) {
+        const char *name = NULL;
+        int passed = 0;
+
+        /* Those without an axis take one each, and the last one the rest. */
         for (size_t i = 0; i < guess->nknobs; i++)
-            if (block_axis(guess->knobs[i].name) == wanted[pass])
-                return guess->knobs[i].name;
+            if (block_axis(guess->knobs[i].name) == wanted[pass] &&
+                passed++ <= (pass ? axis : 0))
+                name = guess->knobs[i].name;
+        if (name)
+            return name;
         for (size_t i = 0; i < guess->macros.count; i++)
             if (block_axis(guess->macros.items[i].name) == wanted[pass])
                 return arena_printf(guess->draft->arena, "%" PRId64,

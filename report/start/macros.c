@@ -14,7 +14,7 @@ enum {
 
 /* Capitals that the languages and their libraries define. */
 static const char library_names[] = " NULL NAN INFINITY HUGE_VAL HUGE_VALF "
-                                    "MAXFLOAT EOF NDEBUG DEBUG TRUE FALSE ";
+                                    "MAXFLOAT EOF NDEBUG DEBUG TRUE FALSE GCC ";
 static const char *const library_prefixes[] = {
     "_",      "M_",     "FLT_",     "DBL_",  "INT",    "UINT",  "LONG_",
     "ULONG_", "LLONG_", "SIZE_MAX", "CHAR_", "UCHAR_", "SHRT_", "RAND_",
