@@ -10,6 +10,12 @@ bool search_has_rounds(const struct search_settings *settings)
            (settings->nfirst && (settings->budget || settings->budget_share));
 }
 
+bool search_has_default_budget(const struct search_settings *settings)
+{
+    return !settings->budget && settings->budget_share == 0 &&
+           (settings->patience || settings->time_limit_s > 0);
+}
+
 size_t search_budget(const struct search_settings *settings,
                      const struct space *space)
 {
@@ -20,7 +26,7 @@ size_t search_budget(const struct search_settings *settings,
     else if (settings->budget_share > 0)
         /* 7% of 100 must not round up to 8. */
         budget = fmax(1, ceil(settings->budget_share * space->valid - 1e-9));
-    else if (search_has_rounds(settings))
+    else if (search_has_default_budget(settings))
         budget = DEFAULT_BUDGET;
     return (size_t)fmin(fmin(budget, space->valid), 0x1p53);
 }

@@ -12,6 +12,8 @@ enum {
 /* Whether its candidates come a round at a time, and not as a known list. */
 bool search_has_rounds(const struct search_settings *settings);
 
+bool search_has_default_budget(const struct search_settings *settings);
+
 /* The most candidates to try; never more than the space holds. */
 size_t search_budget(const struct search_settings *settings,
                      const struct space *space);

@@ -1,6 +1,8 @@
 /* What may make a job's results less than they seem. */
 #include "core/run/gather.h"
 
+#include "core/run/limits.h"
+
 #include <string.h>
 
 static const double DRIFT_LIMIT = 0.03;
@@ -111,6 +113,12 @@ void add_job_warnings(struct gathering *gathering, struct job *job,
              "the baseline drifted by %.1f%% during the run; times are "
              "corrected for it, but the machine was not steady",
              100 * result->drift);
+    if (search_has_default_budget(&job->stage->search) &&
+        course->ncandidates == DEFAULT_BUDGET && result->valid > DEFAULT_BUDGET)
+        warn(gathering, job,
+             "the search ended at the default budget of %d candidates; a "
+             "higher --budget goes on from there",
+             DEFAULT_BUDGET);
     warn_of_twins(gathering, job, course);
     warn_of_references(gathering, job);
     warn_of_gaps(gathering, job, result);

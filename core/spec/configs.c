@@ -1,3 +1,4 @@
+#include "core/spec/perf_config.h"
 #include "core/spec/reader.h"
 #include "core/spec/rows.h"
 
@@ -188,18 +189,33 @@ static struct value as_listed(struct arena *arena, struct value value,
     return value;
 }
 
+/* For several parameters, one bare text may be a perf config of rocMLIR. */
+static struct bindings name_values(struct arena *arena,
+                                   const struct bindings *given,
+                                   const struct space_def *def)
+{
+    struct strings parameters = {def->parameter_names, def->nparameters};
+    struct bindings named;
+
+    if (def->nparameters > 1 && given->count == 1 && !*given->names[0] &&
+        given->values[0].kind == VALUE_STRING &&
+        perf_config_bind(arena, given->values[0].string, &parameters, &named))
+        return named;
+    return *given;
+}
+
 static bool resolve_config(const struct reader *r,
                            const struct listed_config *config,
                            const struct space_def *def,
                            const struct value *lists, const char *what,
                            struct value *values)
 {
-    const struct bindings *given = &config->bindings;
+    struct bindings given = name_values(r->arena, &config->bindings, def);
     struct origin origin = config->origin;
 
     memset(values, 0, def->nparameters * sizeof *values);
-    for (size_t i = 0; i < given->count; i++) {
-        const char *name = given->names[i];
+    for (size_t i = 0; i < given.count; i++) {
+        const char *name = given.names[i];
         size_t index = 0;
 
         if (!*name && def->nparameters != 1)
@@ -207,7 +223,7 @@ static bool resolve_config(const struct reader *r,
                             "%s must name its parameters, as in A=1 B=2", what);
         if (*name && !find_parameter(r, def, name, origin, &index))
             return false;
-        values[index] = as_listed(r->arena, given->values[i], lists[index]);
+        values[index] = as_listed(r->arena, given.values[i], lists[index]);
     }
     for (size_t i = 0; i < def->nparameters; i++) {
         if (values[i].kind != VALUE_NONE)

@@ -188,8 +188,8 @@ bool read_derived(const struct reader *r, const cJSON *object)
     return true;
 }
 
-/* The list alone says what is valid, so that one from a wider space can serve
- * in a narrower spec. */
+/* A list overrides fixed values, so that one from a wider space can serve in a
+ * narrower spec. Values that vary, as divisors(K) do, are a constraint. */
 static bool make_list(const struct reader *r, const struct config_list *list,
                       struct space_def *def)
 {
@@ -198,10 +198,12 @@ static bool make_list(const struct reader *r, const struct config_list *list,
     def->is_list = true;
     for (size_t i = 0; r->spec && i < def->nparameters; i++) {
         struct parameter *parameter = &def->parameters[i];
+        struct value fixed;
 
         if (!parameter->spec_values)
             parameter->spec_values = parameter->values;
-        parameter->values = NULL;
+        if (fixed_values(r, parameter->values, &fixed))
+            parameter->values = NULL;
     }
     return true;
 }

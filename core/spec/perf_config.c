@@ -113,6 +113,26 @@ static const struct value *find_field(const struct bindings *config,
     return value;
 }
 
+bool perf_config_bind(struct arena *arena, const char *text,
+                      const struct strings *parameters, struct bindings *config)
+{
+    struct value *spellings = NEW(arena, struct value, parameters->count + 1);
+    struct bindings known = {parameters->count, parameters->items, spellings};
+    const char **names = NEW(arena, const char *, MAX_FIELDS);
+
+    if (!perf_config_parse(arena, text, config))
+        return false;
+    for (size_t i = 0; i < known.count; i++)
+        spellings[i] = value_string(known.names[i]);
+    for (size_t i = 0; i < config->count; i++) {
+        const struct value *spelling = find_field(&known, config->names[i]);
+
+        names[i] = spelling ? spelling->string : config->names[i];
+    }
+    config->names = names;
+    return true;
+}
+
 static const char *print_layout(struct arena *arena,
                                 const struct layout *layout,
                                 const struct bindings *config)

@@ -7,6 +7,11 @@
 bool perf_config_parse(struct arena *arena, const char *text,
                        struct bindings *fields);
 
+/* The same, under the names that `parameters` has for those fields. */
+bool perf_config_bind(struct arena *arena, const char *text,
+                      const struct strings *parameters,
+                      struct bindings *config);
+
 /* The value of a parameter called perf_config, or of the only one; else the
  * layout whose fields the parameters are named after. Otherwise NULL. */
 const char *perf_config_print(struct arena *arena,
