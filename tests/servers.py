@@ -29,6 +29,15 @@ def free_ports(count):
         return [each.getsockname()[1] for each in sockets]
 
 
+def elsewhere(folder, hidden):
+    """Variables under which a program finds an empty folder at `hidden`."""
+    library, empty = folder / "elsewhere.so", folder / "empty"
+    source = Path(__file__).parent / "standin" / "elsewhere.c"
+    subprocess.run(["cc", "-shared", "-fPIC", source, "-o", library], check=True)
+    empty.mkdir(0o755)
+    return {"LD_PRELOAD": library, "ELSEWHERE_FROM": hidden, "ELSEWHERE_TO": empty}
+
+
 @contextmanager
 def daemon(log, program, *arguments, env=None):
     path = shutil.which(program, path=SYSTEM_PATH)
@@ -73,17 +82,16 @@ def sshd():
             f"IdentitiesOnly yes\nUserKnownHostsFile {folder}/known\n"
             "KexAlgorithms curve25519-sha256\n"
         )
-        if os.geteuid() == 0:
-            # Root's sshd needs it, and only its service makes it.
-            Path("/run/sshd").mkdir(exist_ok=True)
+        # Root's sshd needs an empty /run/sshd, which only its service makes.
+        env = elsewhere(folder, "/run/sshd")
         log = folder / "log"
-        with daemon(log, "sshd", "-D", "-e", "-f", folder / "sshd_config"):
+        with daemon(log, "sshd", "-D", "-e", "-f", folder / "sshd_config", env=env):
             wait_for(lambda: "listening" in log.read_text(), "sshd")
             yield folder / "config"
 
 
 class Slurm:
-    """Nodes n1, n2... of one processor each, in the partition `main`."""
+    """Nodes n1, n2... of one processor each, in `main`, which `urgent` pre-empts."""
 
     def __init__(self, folder, nodes):
         self.folder = folder
@@ -114,13 +122,18 @@ class Slurm:
             "SlurmdParameters=config_overrides",
             "SchedulerParameters=sched_interval=1,sched_min_interval=0",
             "ReturnToService=2",
+            "PreemptType=preempt/partition_prio",
+            "PreemptMode=CANCEL",
             *(
                 f"NodeName={node} NodeHostname={host} NodeAddr=127.0.0.1 Port={port}"
                 for node, port in zip(self.nodes, ports, strict=True)
             ),
             "PartitionName=main Nodes=ALL Default=YES",
+            "PartitionName=urgent Nodes=ALL PriorityTier=2",
         ]
         (folder / "slurm.conf").write_text("\n".join(lines) + "\n")
+        # The default plugin wants systemd; this one touches nothing unless used.
+        (folder / "cgroup.conf").write_text("CgroupPlugin=cgroup/v1\n")
         for name in ("state", *self.nodes):
             (folder / name).mkdir()
         (folder / "key").touch(0o600)
@@ -137,7 +150,7 @@ class Slurm:
         return self.ask("squeue", "-h", "-o", "%i", "-t", states)
 
     def is_idle(self):
-        return self.ask("sinfo", "-h", "-N", "-o", "%T") == ["idle"] * len(self.nodes)
+        return self.ask("sinfo", "-hN", "-pmain", "-o%T") == ["idle"] * len(self.nodes)
 
 
 @contextmanager

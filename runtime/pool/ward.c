@@ -41,9 +41,14 @@ bool ward_start(const char *const *argv, bool is_remote, struct ward *ward,
                 struct error *err)
 {
     struct arena arena = {0};
+    /* These would make srun label its streams, or send them elsewhere. */
+    static const char *const unset[] = {"SLURM_LABELIO", "SLURM_STDINMODE",
+                                        "SLURM_STDOUTMODE", "SLURM_STDERRMODE",
+                                        NULL};
     const char *env[2] = {NULL};
-    struct command command = {
-        .argv = argv, .env = env, .notice_s = is_remote ? REMOTE_NOTICE_S : 0};
+    struct command command = {.argv = argv,
+                              .env = is_remote ? unset : env,
+                              .notice_s = is_remote ? REMOTE_NOTICE_S : 0};
 
     *ward = (struct ward){.child = {.in = -1, .out = -1, .err = -1}};
     if (is_remote || make_scratch(&arena, ward, err)) {
