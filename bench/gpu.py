@@ -113,17 +113,21 @@ def cold(session: Session, name: str) -> None:
     print(
         f"  winner {best['config']}: {best['time_ms']:.4f} ms, {best['speedup']:.2f}x"
     )
-    if name == "cuda-gemm":
-        against_cublas(bench, best["config"], expected)
     sample = session.sample(configs)
     peer = run_peer(bench.example, sample, expected, keep=False)
     say_peer(
         scaled(peer, peer.costs_s, len(configs)), run.seconds, len(sample), len(configs)
     )
+    if name == "cuda-gemm":
+        against_cublas(bench, best["config"], expected)
 
 
 def against_cublas(bench: Bench, config: Config, expected: np.ndarray) -> None:
-    launches = [bench.build(config), bench.cublas()]
+    try:
+        launches = [bench.build(config), bench.cublas()]
+    except OSError:
+        print("  cuBLAS is not installed")
+        return
     for launch in launches:
         np.testing.assert_allclose(bench.output(launch), expected, atol=1e-2)
     ours, theirs = bench.card.time(launches, 50)

@@ -225,7 +225,7 @@ def small(box, name, problem, *options):
         ("cuda-gemm", {"M": 64, "N": 64, "K": 32}),
         ("cuda-reduction", {"N": 10007}),
         ("cuda-convolution", {"W": 50, "H": 30, "F": 3}),
-        ("cuda-bert", {"g": 2, "m": 32, "n": 64, "k": 32, "transB": False}),
+        ("cuda-bert", {"g": 2, "m": 64, "n": 128, "k": 64, "transB": False}),
     ],
 )
 def test_example(gpu, name, problem):

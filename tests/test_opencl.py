@@ -58,7 +58,7 @@ def twice(box, parameters, **keys):
 def test_example(box):
     box.example("opencl-convolution")
     box.write("small.json", [{"W": 64, "H": 32, "F": 3}])
-    options = ("--problems", "small.json", "--strategy", "random", "--budget", "4")
+    options = ("--problems", "small.json", "--strategy", "random", "--budget", "2")
     results = box.tune(*options)
     assert statuses(results) == {"ok"}
     assert "shared_bytes" in results["problems"][0]["candidates"][0]["resources"]

@@ -4,6 +4,7 @@
 #include "backends/opencl/api.h"
 #include "backends/opencl/opencl.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,6 +30,37 @@ static bool find_kind(struct arena *arena, const struct device_info *kind,
     return true;
 }
 
+/* Drivers differ on quotes (PoCL 3 cannot take a folder with a space), so such
+ * a folder is named by a descriptor, which stays open until we end. */
+static const char *plain_folder(struct arena *arena, const char *path)
+{
+    int fd =
+        strpbrk(path, " \t\n\"'\\") ? open(path, O_RDONLY | O_DIRECTORY) : -1;
+
+    return fd < 0 ? path : arena_printf(arena, "/proc/self/fd/%d", fd);
+}
+
+/* OpenCL takes its options as one string. */
+static const char *join_options(struct arena *arena,
+                                const struct strings *flags)
+{
+    struct text options = {.arena = arena};
+
+    for (size_t i = 0; i < flags->count; i++) {
+        const char *flag = flags->items[i];
+
+        if (i > 0 && strcmp(flags->items[i - 1], "-I") == 0)
+            flag = plain_folder(arena, flag);
+        else if (starts_with(flag, "-I"))
+            flag = arena_printf(arena, "-I%s", plain_folder(arena, flag + 2));
+        if (*flag)
+            text_printf(&options,
+                        *flag != '-' && strchr(flag, ' ') ? "%s\"%s\"" : "%s%s",
+                        options.size ? " " : "", flag);
+    }
+    return text_string(&options);
+}
+
 static bool write_source(const struct subject *subject,
                          const struct opencl_job *job, struct build *build,
                          struct error *err)
@@ -42,8 +74,8 @@ static bool write_source(const struct subject *subject,
                          "this machine has no '%s', so the source travels to "
                          "it, but %s cannot: list that file in 'source'",
                          subject->device->name, build->headers.items[0]);
-    text_printf(&artifact, "%s%s%c%s", OPENCL_SOURCE_MARK, job->options, '\0',
-                job->source);
+    text_printf(&artifact, "%s%s%c%s", OPENCL_SOURCE_MARK,
+                join_options(subject->arena, &job->flags), '\0', job->source);
     return file_write(build->output, text_bytes(&artifact), err);
 }
 
@@ -99,7 +131,8 @@ static bool build_program(const struct subject *subject,
                           struct build *build, struct error *err)
 {
     struct arena *arena = subject->arena;
-    const char *source = job->source, *options = job->options, *log;
+    const char *source = job->source, *log;
+    const char *options = join_options(arena, &job->flags);
     cl_context context = opencl_context(id, err);
     cl_program program;
     cl_int status;

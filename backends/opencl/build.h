@@ -4,7 +4,8 @@
 #include "backends/gpu/apart.h"
 
 struct opencl_job {
-    const char *source, *options;
+    const char *source;
+    struct strings flags;
     struct strings kernels;
 };
 

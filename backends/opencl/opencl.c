@@ -6,7 +6,6 @@
 #include "backends/opencl/build.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 static bool configure(struct spec *spec, struct stage *stage, struct code *code,
                       const cJSON *object, struct error *err)
@@ -57,24 +56,6 @@ static bool recipe(const struct subject *subject, struct hasher *hasher,
            source_recipe(subject, hasher, err);
 }
 
-/* OpenCL takes its options as one string, with quotes around what has spaces.
- */
-static const char *join_options(struct arena *arena,
-                                const struct strings *flags)
-{
-    struct text options = {.arena = arena};
-
-    for (size_t i = 0; i < flags->count; i++) {
-        const char *flag = flags->items[i];
-        bool is_value = *flag != '-' && strchr(flag, ' ');
-
-        if (*flag)
-            text_printf(&options, is_value ? "%s\"%s\"" : "%s%s",
-                        options.size ? " " : "", flag);
-    }
-    return text_string(&options);
-}
-
 static bool make_job(const struct subject *subject, struct strings *flags,
                      struct opencl_job *job, struct error *err)
 {
@@ -94,8 +75,7 @@ static bool make_job(const struct subject *subject, struct strings *flags,
     if (!templates_expand(&subject->code->flags, subject->env, NULL, flags,
                           err))
         return false;
-    *job = (struct opencl_job){text_string(&source), join_options(arena, flags),
-                               names.spelled};
+    *job = (struct opencl_job){text_string(&source), *flags, names.spelled};
     return true;
 }
 
