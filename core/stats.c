@@ -18,6 +18,16 @@ double stats_median(double *values, size_t count)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
+double stats_scatter(double *steps, size_t count)
+{
+    static const double QUARTILE_IF_NORMAL = 1.627;
+
+    if (!count)
+        return NAN;
+    qsort(steps, count, sizeof *steps, compare_doubles);
+    return steps[3 * (count - 1) / 4] / QUARTILE_IF_NORMAL;
+}
+
 struct estimate stats_trimmed(double *values, size_t count)
 {
     if (count < 2)

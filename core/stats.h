@@ -6,6 +6,10 @@
 /* Sorts `values`. NAN if there are none. */
 double stats_median(double *values, size_t count);
 
+/* The standard deviation of a series, from the sizes of its steps. It goes by
+ * their upper quartile, so that noise in bursts counts. Sorts `steps`. */
+double stats_scatter(double *steps, size_t count);
+
 struct estimate {
     double mean;
     double error;   /* its standard error; infinite from one value */

@@ -48,6 +48,15 @@ double runner_ratio(struct job *job, const struct runner *runner)
     return median_of(job, runner->ratios, runner->nheats);
 }
 
+void steps_add(struct job *job, struct steps *steps,
+               const struct runner *runner, size_t first, bool paired)
+{
+    for (size_t i = first + 1; i < runner->nheats; i++)
+        PUSH(job->arena, steps->sizes, steps->count) =
+            fabs(paired ? runner->ratios[i] - runner->ratios[i - 1]
+                        : log(runner->times_ms[i] / runner->times_ms[i - 1]));
+}
+
 /* Short kernels get many rounds, since those are cheap and each is noisy. A
  * program is a process of its own each time, so each run is a heat. */
 static void plan_rounds(const struct job *job, struct heat_plan plan,

@@ -31,6 +31,16 @@ void runner_forget_heats(struct runner *runner);
 double runner_ms(struct job *job, const struct runner *runner);
 double runner_ratio(struct job *job, const struct runner *runner);
 
+/* Starts as {0}. Gathers how much runners' times change from heat to heat. */
+struct steps {
+    double *sizes;
+    size_t count;
+};
+
+/* Takes the runner's heats from the `first` on; its ratios if `paired`. */
+void steps_add(struct job *job, struct steps *steps,
+               const struct runner *runner, size_t first, bool paired);
+
 /* -1: as suits the runners' times. */
 struct heat_plan {
     int warmup, rounds;

@@ -10,13 +10,17 @@
 
 /* A test after every heat would find a winner among equals: so we look only
  * after so many, and share the risk among the looks and the finalists. */
-static const size_t LOOKS[] = {6, 10, 20, 40};
+static const size_t LOOKS[] = {6, 10, 20, 40, 80, 160};
 static const double RISK = 0.01;
 /* A smaller gain is not claimed, and a smaller gap is a tie. */
 static const double LEAST_GAIN = 0.01;
 /* A race that has its answer goes on for a narrower interval, and one that has
  * none goes on for an answer, for so long. */
 static const double WIDE = 0.015, NARROW_FOR_MS = 1500, DECIDE_FOR_MS = 20000;
+/* Past this many heats it goes on only if they are cheap. */
+static const double MANY_HEATS = 40, MANY_HEATS_FOR_MS = 2000;
+/* Heats precede a cut of the field until its error is small or time is up. */
+static const double CUT_ERROR = 0.007, CUT_FOR_MS = 1500;
 /* What differs between workers and allocations, which one race cannot see. */
 static const double UNSEEN = 0.005;
 
@@ -127,18 +131,35 @@ static void carry_screen(struct race *race, struct runner *runner)
         runner_add_heat(race->job, runner, candidate->time_ms, ratio);
 }
 
+/* The standard error of a lane's time, by its latest `heats`. */
+static double field_error(const struct race *race, size_t heats)
+{
+    struct steps steps = {0};
+
+    for (size_t i = 0; i < race->count; i++) {
+        const struct runner *runner = &race->lanes[i]->runner;
+
+        if (runner->nheats >= heats)
+            steps_add(race->job, &steps, runner, runner->nheats - heats, true);
+    }
+    return stats_scatter(steps.sizes, steps.count) / sqrt((double)heats + 2);
+}
+
 /* Halves a large field, with more heats before each cut. This also tops up
  * those that stopped early against a leader who is not in this race. */
 static bool qualify(struct race *race, struct error *err)
 {
-    enum {
-        HEATS_PER_CUT = 3
-    };
+    size_t heats = 0;
 
     for (size_t i = 0; i < race->count; i++)
         carry_screen(race, &race->lanes[i]->runner);
     while (race->count > race->finalists) {
-        for (int i = 0; i < HEATS_PER_CUT; i++)
+        double end_ms = clock_ms() + CUT_FOR_MS;
+
+        for (size_t least = heats + 2;
+             heats < least ||
+             (clock_ms() < end_ms && field_error(race, heats) > CUT_ERROR);
+             heats++)
             if (!run_heats(race, err))
                 return false;
         rank(race);
@@ -220,13 +241,15 @@ static bool look(struct race *race, double elapsed_ms)
         lane->left = least > 0;
         open |= least < -LEAST_GAIN;
     }
+    if (open && (double)race->heats >= MANY_HEATS)
+        return elapsed_ms > MANY_HEATS_FOR_MS;
     if (open)
         return elapsed_ms > DECIDE_FOR_MS && race->heats > LOOKS[0];
 
     double width =
         winner ? stats_margin(estimate_ratio(race, &winner->runner), RISK / 2)
                : 0;
-    if (elapsed_ms > NARROW_FOR_MS)
+    if (elapsed_ms > NARROW_FOR_MS || (double)race->heats >= MANY_HEATS)
         return true;
     /* So few heats settle a race only if they are costly, or all agree. */
     return race->heats > LOOKS[0]

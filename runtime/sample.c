@@ -13,6 +13,12 @@ enum {
 /* The gap to the leader that puts a candidate out after so many heats. The
  * check's times stand alone, unpaired, so theirs is the widest. */
 static const double OUT_AFTER[MOST_HEATS] = {0.45, 0.25, 0.15, 0.10, 0.08};
+/* Those gaps widen by so many standard errors, and a leader counts as slower by
+ * so many, since the least of many times is too good. */
+static const double ERRORS_TO_BE_OUT = 3, ERRORS_TO_LEAD = 2;
+/* On a CPU a short kernel is easily disturbed and cheap to time, so it has two
+ * heats unless it is behind by this gap. */
+static const double SHORT_MS = 1, HOPELESS = 1.5;
 /* Its own time after which a long kernel is left to the race. */
 static const double LONG_MS = 30, VERY_LONG_MS = 200;
 static const double STEADY = 0.002;
@@ -24,6 +30,7 @@ struct sampling {
     struct runner *pacer; /* the baseline, if it runs in each heat */
     double recent_ms;     /* the baseline's time on this device */
     double best;          /* the lowest cost so far */
+    double noise;         /* how much one heat errs, as a logarithm */
 };
 
 static double own_ms(const struct sampling *s, const struct trial *trial)
@@ -42,9 +49,12 @@ static double yardstick_ms(const struct sampling *s, const struct trial *trial)
     return s->recent_ms;
 }
 
-static double cost_of(const struct sampling *s, const struct trial *trial)
+/* Its cost if its time were off by so many standard errors. */
+static double cost_of(const struct sampling *s, const struct trial *trial,
+                      double errors)
 {
-    double ms = own_ms(s, trial);
+    double heats = fmax((double)trial->runner.nheats, 1);
+    double ms = own_ms(s, trial) * exp(errors * s->noise / sqrt(heats));
 
     if (s->baseline)
         ms *= s->baseline->time_ms / yardstick_ms(s, trial);
@@ -64,16 +74,26 @@ static double noise_of(const struct sampling *s, const struct runner *runner)
     return stats_trimmed(logs, count).error;
 }
 
+static bool is_out(const struct sampling *s, const struct trial *trial)
+{
+    size_t heats = trial->runner.nheats;
+    /* A program's check is its first heat. */
+    size_t paired = heats - (heats && s->job->kind->backend->driver->run);
+    double gap = cost_gap(cost_of(s, trial, -ERRORS_TO_BE_OUT), s->best);
+
+    if (s->pacer && heats < 2 && trial->first_ms < SHORT_MS)
+        return gap > HOPELESS;
+    return gap > OUT_AFTER[paired];
+}
+
 static const char *why_stop(const struct sampling *s, const struct trial *trial)
 {
     const struct runner *runner = &trial->runner;
     size_t heats = runner->nheats;
-    /* A program's check is its first heat. */
-    size_t paired = heats - (heats && s->job->kind->backend->driver->run);
 
     if (heats >= MOST_HEATS)
         return "all heats";
-    if (s->baseline && cost_gap(cost_of(s, trial), s->best) > OUT_AFTER[paired])
+    if (s->baseline && is_out(s, trial))
         return "out of the running";
     if (heats &&
         runner->spent_ms > (heats < ENOUGH_HEATS ? VERY_LONG_MS : LONG_MS) &&
@@ -158,19 +178,48 @@ static bool sample_as_told(struct sampling *s, struct trial *trials,
     return true;
 }
 
+static double noted_noise(const struct job *job)
+{
+    const struct note *notes;
+
+    for (size_t i = notes_read(job, &notes); i-- > 0;)
+        if (notes[i].kind == NOTE_NOISE)
+            return notes[i].value;
+    return 0;
+}
+
+/* Blends what these trials show with what earlier ones did. */
+static double blend_noise(const struct sampling *s, const struct trial *trials,
+                          size_t count, double earlier)
+{
+    static const double WORTH_IN_STEPS = 8;
+    struct steps steps = {0};
+
+    for (size_t i = 0; i < count; i++)
+        steps_add(s->job, &steps, &trials[i].runner, 0, s->pacer != NULL);
+    if (!steps.count)
+        return earlier;
+
+    double share = (double)steps.count / ((double)steps.count + WORTH_IN_STEPS);
+    return earlier +
+           share * (stats_scatter(steps.sizes, steps.count) - earlier);
+}
+
 static bool sample_as_needed(struct sampling *s, struct trial *trials,
                              size_t count, struct error *err)
 {
     struct heat_plan plan = {s->job->stage->measure.warmup, -1};
-    double noted = s->best;
+    static const double WORTH_A_NOTE = 0.002;
+    double noted = s->best, noise = noted_noise(s->job);
 
     for (bool ran = true; ran;) {
+        s->noise = blend_noise(s, trials, count, noise);
         /* A leader of this heat counts once it has two heats to show. */
         s->best = noted;
         for (size_t i = 0; i < count; i++)
             if (trials[i].runner.verdict.status == STATUS_OK &&
                 trials[i].runner.nheats >= 2)
-                s->best = fmin(s->best, cost_of(s, &trials[i]));
+                s->best = fmin(s->best, cost_of(s, &trials[i], ERRORS_TO_LEAD));
         for (size_t i = 0; i < count; i++)
             if (is_live(&trials[i]))
                 trials[i].stopped = why_stop(s, &trials[i]);
@@ -179,6 +228,8 @@ static bool sample_as_needed(struct sampling *s, struct trial *trials,
         if (s->job->kind->backend->driver->run)
             plan.warmup = 0;
     }
+    if (fabs(s->noise - noise) > WORTH_A_NOTE)
+        note_add(s->job, (struct note){.kind = NOTE_NOISE, .value = s->noise});
     return true;
 }
 
@@ -196,10 +247,11 @@ static void write_record(struct sampling *s, struct trial *trial)
     trial->record.yardstick =
         s->baseline ? s->baseline->key : runner->candidate->key;
     trial->record.yardstick_ms = yardstick_ms(s, trial);
-    trial->leans_on_reading = s->baseline && !s->pacer;
-    if (s->baseline && cost_of(s, trial) <= s->best)
-        note_add(s->job,
-                 (struct note){.kind = NOTE_BEST, .value = cost_of(s, trial)});
+    trial->leans_on_reading = s->baseline && !(s->pacer && runner->nheats);
+
+    double cost = cost_of(s, trial, ERRORS_TO_LEAD);
+    if (s->baseline && cost <= s->best)
+        note_add(s->job, (struct note){.kind = NOTE_BEST, .value = cost});
 }
 
 /* A device that has died fails every candidate, and the baseline too. */

@@ -9,7 +9,7 @@
 /* The race first halves a larger field; this many for each finalist may start.
  */
 enum {
-    FIELD_PER_FINALIST = 8
+    FIELD_PER_FINALIST = 16
 };
 
 /* Gaps to the leader. Within the first, a finalist's place is filled even if

@@ -22,6 +22,7 @@ enum note_kind {
     NOTE_BEST,     /* `value` is the lowest cost so far */
     NOTE_BASELINE, /* `value` is its time on `device`, found in `took_ms` */
     NOTE_SEARCH,   /* by `at_ms` the search had taken `value` seconds */
+    NOTE_NOISE,    /* `value` is how much one heat errs of late */
 };
 
 struct note {
