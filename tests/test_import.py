@@ -100,6 +100,16 @@ def test_a_sound_file_leaves_nothing_to_fix(box, t1):
     assert box.run("ctuner-gen --count").stdout == f"45 raw, {valid} valid\n"
 
 
+def test_numbers_may_be_quoted(box, t1):
+    plain = convert(box, t1)
+    (box.dir / "ctuner.json").unlink()
+    t1["BenchmarkConfig"]["LIMIT"] = "256"
+    t1["Budget"][0]["BudgetValue"] = "0.25"
+    t1["KernelSpecification"]["ProblemSize"] = ["1000", "30"]
+    t1["KernelSpecification"]["Arguments"][3]["FillValue"] = "7"
+    assert convert(box, t1) == plain
+
+
 def test_faults_are_listed_and_the_spec_still_loads(box, t1):
     space, kernel = t1["ConfigurationSpace"], t1["KernelSpecification"]
     space["TuningParameters"][2]["Default"] = 4

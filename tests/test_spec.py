@@ -256,6 +256,13 @@ def test_a_problem_without_a_needed_value_is_pointed_at(box, cell):
     assert "p.csv:3:3: error: this row has no value for 'N'" in message
 
 
+@pytest.mark.parametrize("cell", ["about 5", "(ms)", "-", "\uff15"])
+def test_a_remark_among_numbers_is_pointed_at(box, cell):
+    box.write("p.csv", f"M,N,note\n1,{cell},3\n3,4,see above\n")
+    message = refusal(box, "--problems", "p.csv")
+    assert f"p.csv:2:3: error: '{cell}' is no number" in message
+
+
 def test_named_spaces_overlay_the_common_one(box):
     spaces = {
         "full": {"constraints": ["B > 2"]},

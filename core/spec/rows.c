@@ -2,7 +2,14 @@
 
 #include "core/spec/reader.h"
 
+#include <string.h>
 #include <strings.h>
+
+struct column_kinds {
+    bool has_number;
+    const char *remark;
+    size_t remark_offset;
+};
 
 bool value_rows_open(struct arena *arena, const struct source *source,
                      const struct strings *needed, struct value_rows *rows,
@@ -19,6 +26,7 @@ bool value_rows_open(struct arena *arena, const struct source *source,
                            source->name, rows->table.ncolumns, SPEC_MAX_NAMES);
     rows->names =
         match_columns(arena, rows->table.columns, rows->table.ncolumns, needed);
+    rows->kinds = NEW(arena, struct column_kinds, rows->table.ncolumns);
     return true;
 }
 
@@ -32,6 +40,34 @@ static bool is_missing(const char *text)
         if (strcasecmp(text, words[i]) == 0)
             return true;
     return false;
+}
+
+/* Such as "about 5", "(ms)" or "-"; a word such as "auto" or "4M" may well
+ * stand among numbers. */
+static bool is_remark(const char *text)
+{
+    for (const char *at = text; *at; at++)
+        if (strchr(" ([?~", *at) || (unsigned char)*at > 127)
+            return true;
+    return !text[strspn(text, "-")];
+}
+
+static bool check_kind(const struct value_rows *rows, size_t column,
+                       struct value value, struct error *err)
+{
+    struct column_kinds *kinds = &rows->kinds[column];
+
+    if (value.kind != VALUE_STRING) {
+        kinds->has_number = true;
+    } else if (!kinds->remark && is_remark(value.string)) {
+        kinds->remark = value.string;
+        kinds->remark_offset = table_offset(&rows->table, column);
+    }
+    return !kinds->has_number || !kinds->remark ||
+           !strings_contain(rows->needed, rows->names[column]) ||
+           error_at(err, &rows->table.source, kinds->remark_offset,
+                    "'%s' is no number, though other values of '%s' are",
+                    kinds->remark, rows->names[column]);
 }
 
 bool value_rows_get(const struct value_rows *rows, struct bindings *row,
@@ -55,7 +91,9 @@ bool value_rows_get(const struct value_rows *rows, struct bindings *row,
         if (is_missing(text))
             continue;
         names[row->count] = name;
-        values[row->count++] = value_from_text(rows->arena, text);
+        values[row->count] = value_from_text(rows->arena, text);
+        if (!check_kind(rows, i, values[row->count++], err))
+            return false;
     }
     return true;
 }

@@ -190,6 +190,27 @@ static bool write_spec(struct import *t1)
     return true;
 }
 
+/* People quote numbers, and one taken for text would silently become 0. */
+static void unquote_numbers(struct arena *arena, cJSON *node, bool is_number)
+{
+    is_number |=
+        node->string &&
+        word_in(node->string, " FillValue BudgetValue ValidationThreshold "
+                              "Output ProblemSize BenchmarkConfig ");
+    for (cJSON *child = node->child; child; child = child->next)
+        unquote_numbers(arena, child, is_number);
+    if (!is_number || !cJSON_IsString(node))
+        return;
+
+    const cJSON *number = json_parse(arena, bytes_of(node->valuestring));
+
+    if (cJSON_IsNumber(number)) {
+        node->type = cJSON_Number;
+        node->valuedouble = number->valuedouble;
+        node->valuestring = number->valuestring;
+    }
+}
+
 bool import_command(struct arena *arena, const char *const *argv,
                     struct error *err)
 {
@@ -206,7 +227,9 @@ bool import_command(struct arena *arena, const char *const *argv,
     if (operands.words.count != 1)
         return error_input(err, "import takes one T1 file");
     draft = draft_start(arena, output, force);
-    return document_read(arena, operands.words.items[0], MAX_T1_BYTES, &t1.doc,
-                         err) &&
-           read_sections(&t1) && write_spec(&t1) && draft_finish(&draft, err);
+    if (!document_read(arena, operands.words.items[0], MAX_T1_BYTES, &t1.doc,
+                       err))
+        return false;
+    unquote_numbers(arena, (cJSON *)t1.doc.root, false);
+    return read_sections(&t1) && write_spec(&t1) && draft_finish(&draft, err);
 }
