@@ -21,6 +21,10 @@ static const double WIDE = 0.015, NARROW_FOR_MS = 1500, DECIDE_FOR_MS = 20000;
 static const double MANY_HEATS = 40, MANY_HEATS_FOR_MS = 2000;
 /* Heats precede a cut of the field until its error is small or time is up. */
 static const double CUT_ERROR = 0.007, CUT_FOR_MS = 1500;
+enum {
+    LEAST_BEFORE_A_CUT = 2,
+    MOST_BEFORE_A_CUT = 32
+};
 /* What differs between workers and allocations, which one race cannot see. */
 static const double UNSEEN = 0.005;
 
@@ -156,12 +160,13 @@ static bool qualify(struct race *race, struct error *err)
     while (race->count > race->finalists) {
         double end_ms = clock_ms() + CUT_FOR_MS;
 
-        for (size_t least = heats + 2;
-             heats < least ||
-             (clock_ms() < end_ms && field_error(race, heats) > CUT_ERROR);
-             heats++)
+        for (size_t i = 0; i < MOST_BEFORE_A_CUT; i++, heats++) {
+            if (i >= LEAST_BEFORE_A_CUT &&
+                (clock_ms() > end_ms || field_error(race, heats) <= CUT_ERROR))
+                break;
             if (!run_heats(race, err))
                 return false;
+        }
         rank(race);
         if (race->count > race->finalists)
             race->count = race->count / 2 > race->finalists ? race->count / 2

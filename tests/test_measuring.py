@@ -1,0 +1,116 @@
+"""Early stops and the race, on a program that makes its times up from a seed."""
+
+import sys
+
+from sandbox import work
+
+DICE = """\
+import json, math, random, sys
+times, noise = json.loads(sys.argv[1]), float(sys.argv[2])
+random.seed(1)
+for line in sys.stdin:
+    ms = times[json.loads(line)["config"]["X"]] * math.exp(random.gauss(0, noise))
+    print(json.dumps({"time_ms": ms}), flush=True)
+"""
+
+
+def tune(box, times, noise=0.0, runs=1, **keys):
+    """X indexes `times`, and 0 is the baseline. Each run is a problem."""
+    box.write("dice.py", DICE)
+    box.spec(
+        backend="command",
+        run=[sys.executable, "-S", "dice.py", str(times), str(noise)],
+        persistent=True,
+        problems=[{"RUN": run} for run in range(runs)],
+        parameters={"X": list(range(len(times)))},
+        baseline={"X": 0},
+        **keys,
+    )
+    return box.tune()["problems"]
+
+
+def winners(problems):
+    return [problem["best"]["config"]["X"] for problem in problems]
+
+
+def test_equals_do_not_beat_the_baseline(box):
+    problems = tune(box, [1] * 12, noise=0.03, runs=8)
+    # The least of the screen's times is too good in nearly every run.
+    assert sum(p["fastest_ms"] < 0.99 for p in problems) >= 4
+    assert winners(problems).count(0) >= 6
+    assert "no candidate beats the baseline" in box.output
+
+
+def test_noise_hides_no_winner_and_the_interval_holds_the_truth(box):
+    problems = tune(box, [1] * 11 + [0.8], noise=0.15, runs=8)
+    intervals = [problem["best"]["interval"] for problem in problems]
+    assert winners(problems).count(11) >= 7
+    assert sum(low <= 1.25 <= high for low, high in intervals) >= 6
+
+
+def test_a_clear_loser_gets_few_samples(box):
+    [problem] = tune(box, [1, 0.5, 0.51, 40], noise=0.02)
+    samples = [candidate["samples"] for candidate in problem["candidates"]]
+    assert samples[3] <= 2 < samples[2]
+    assert 3 not in [each["config"]["X"] for each in problem["finalists"]]
+
+
+def test_ties_are_reported(box):
+    [problem] = tune(box, [1, 0.5, 0.502, 0.55])
+    assert problem["best"]["config"] == {"X": 1}
+    assert problem["best"]["speedup"] == 2
+    assert [f["config"]["X"] for f in problem["finalists"] if f["tied"]] == [2]
+    assert "tied      X=2" in box.output
+
+
+def test_a_gain_under_one_percent_is_not_claimed(box):
+    [problem] = tune(box, [1, 0.995])
+    assert problem["best"]["config"] == {"X": 0}
+    assert problem["best"]["speedup"] == 1
+
+
+def test_the_objective_picks_the_winner(box):
+    problems = tune(box, [4, 2, 1.5], objective="time_ms * (X + 1)**0.9")
+    assert winners(problems) == [1]
+    assert problems[0]["best"]["speedup"] == 2
+
+
+def test_one_that_stopped_early_can_win_a_narrower_run(box):
+    tune(box, [10, 1, 5, 5.5], noise=0.01)
+    results = box.tune("--where", "X != 1")
+    assert work(results) == (0, 0)
+    assert winners(results["problems"]) == [2]
+    assert results["problems"][0]["best"]["interval"][0] > 1.8
+
+
+TINY = """
+void add(int *y, const int *x)
+{
+    for (volatile int i = 0; i < TURNS; i++)
+        *y = *x + 1;
+}
+"""
+
+
+def test_a_kernel_of_nanoseconds_has_a_true_time_and_twins_are_timed_once(box):
+    box.write("add.c", TINY)
+    box.spec(
+        backend="c",
+        source="add.c",
+        kernel="add",
+        flags=["-O2"],
+        parameters={"TURNS": [10, 1000], "IDLE": [1, 2]},
+        arguments=[
+            {"name": "y", "type": "i32", "size": 1, "role": "out"},
+            {"name": "x", "type": "i32", "size": 1, "fill": "random"},
+        ],
+    )
+    results = box.tune()
+    times = {
+        each["config"]["TURNS"]: each["time_ms"]
+        for each in results["problems"][0]["candidates"]
+    }
+    # The cost of the clock and of the call would hide this difference.
+    assert 0 < 3 * times[10] < times[1000]
+    assert work(results) == (4, 2)
+    assert any("IDLE had no effect" in text for text in results["warnings"])
