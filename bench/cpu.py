@@ -26,7 +26,7 @@ from gpu_parts.tuner import copy_example, tune
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
-import jsonc
+from jsonc import read_jsonc
 
 HARNESS = Path(__file__).resolve().parent / "cpu_parts" / "harness.c"
 BARE_LAUNCHES = 7  # a candidate, as Kernel Tuner's default
@@ -37,7 +37,7 @@ Config = dict[str, int]
 class Matmul:
     def __init__(self, parent: Path, quick: bool) -> None:
         self.folder = copy_example("matmul", parent)
-        self.spec = jsonc.loads((self.folder / "ctuner.json").read_text())
+        self.spec = read_jsonc(self.folder / "ctuner.json")
         del self.spec["problems"][1:]
         if quick:
             self.spec["parameters"] |= {"TILE_K": [64], "BLOCK_N": [64]}
@@ -77,16 +77,16 @@ def time_peer(matmul: Matmul, configs: list[Config]) -> float:
     draws = np.random.default_rng(1)
     a, b = (draws.random(size, np.float32) for size in (m * k, k * n))
     product = (a.reshape(m, k) @ b.reshape(k, n)).ravel()
-    names, rows = list(configs[0]), {tuple(config.values()) for config in configs}
+    values = {name: sorted({each[name] for each in configs}) for name in configs[0]}
     start = time.perf_counter()
     with contextlib.chdir(matmul.folder), warnings.catch_warnings(action="ignore"):
         results = tune_with_peer(
             Path("matmul.c").read_text(),
             "matmul",
             [np.zeros(m * n, np.float32), a, b, *np.int32([m, n, k])],
-            {name: sorted({config[name] for config in configs}) for name in names},
+            values,
             matmul.spec["flags"],
-            restrictions=lambda p: tuple(p[name] for name in names) in rows,
+            restrictions=matmul.spec["constraints"],
             answer=[product] + [None] * 5,
             verify=lambda want, got, atol: np.abs(want[0] - got[0]).max() <= atol,
             atol=0.05,
