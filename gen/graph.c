@@ -11,7 +11,8 @@
 #define EDGE " " RUN_FOLDER "/"
 
 enum {
-    HEAT = 8, /* candidates that share forks with the baseline */
+    HEAT = 8,    /* candidates that share forks with the baseline */
+    SERIES = 16, /* programs that share the cost of starting an edge */
     /* On a CPU, so many compiles for each core alternate with their timings. */
     CHUNK_PER_CORE = 32,
     /* Jobs under way for each GPU, so that one's compiles overlap another's
@@ -136,26 +137,34 @@ static size_t least(size_t a, size_t b)
     return a < b ? a : b;
 }
 
-/* Smaller when full heats would leave devices idle. */
-static size_t heat_size(const struct job *job, size_t count)
+/* The slots of the edge that starts at `first`: fewer when full edges would
+ * leave devices idle before `end`. */
+static size_t edge_size(const struct work_site *site, const struct slots *slots,
+                        size_t first, size_t end)
 {
-    size_t devices = job->kind->ndevices;
+    const struct job *job = site->job;
+    const struct driver *driver = job->kind->backend->driver;
+    size_t devices = job->kind->ndevices, left = end - first;
+    bool overlaps = !site->on_cpu && job->track->candidates.compiles;
 
-    if (!job->kind->backend->driver->in_process)
+    if (driver->in_process)
+        return least(left, devices > 1
+                               ? least(HEAT, slots->count / (2 * devices) + 1)
+                               : HEAT);
+    if (!driver->run || overlaps)
         return 1;
-    return devices > 1 ? least(HEAT, count / (2 * devices) + 1) : HEAT;
+    return least(SERIES, devices > 1 ? left / (3 * devices) + 1 : left);
 }
 
 /* On a GPU each timing waits for its own compile alone. */
 static void add_overlapping(struct work_site *site, const struct slots *slots)
 {
     const char *ready = *slots->filled ? slots->filled : site->start;
-    size_t heat = heat_size(site->job, slots->count);
 
-    for (size_t first = 0; first < slots->count; first += heat) {
-        size_t count = least(heat, slots->count - first);
+    for (size_t first = 0, count; first < slots->count; first += count) {
         const char *last = ready;
 
+        count = edge_size(site, slots, first, slots->count);
         for (size_t i = first; i < first + count; i++)
             last = join(site, last, add_compile(site, slots, i, slots->filled));
         if (!site->job->stage->compile_only)
@@ -172,7 +181,6 @@ static void add_chunk(struct work_site *site, const struct slots *slots,
     struct text compiles = {.arena = &site->scratch};
     struct text timings = {.arena = &site->scratch};
     const char *free = join(site, graph->cpu_free, slots->filled);
-    size_t heat = heat_size(site->job, slots->count);
 
     for (size_t i = first; i < end; i++)
         text_add(&compiles, add_compile(site, slots, i, free));
@@ -180,9 +188,10 @@ static void add_chunk(struct work_site *site, const struct slots *slots,
     const char *ready =
         join(site, barrier(site, "compiled", slots, first, &compiles),
              *slots->filled ? slots->filled : site->start);
-    for (size_t i = first; i < end; i += heat)
-        text_add(&timings,
-                 add_benchmark(site, slots, i, least(heat, end - i), ready));
+    for (size_t i = first, count; i < end; i += count) {
+        count = edge_size(site, slots, i, end);
+        text_add(&timings, add_benchmark(site, slots, i, count, ready));
+    }
     graph->cpu_free = barrier(site, "timed", slots, first, &timings);
     text_add(&site->done, graph->cpu_free);
     arena_reset(&site->scratch);

@@ -139,7 +139,11 @@ bool time_main(struct arena *arena, const char *const *argv, struct error *err)
         return true;
 
     double best_before = notes_best(job);
-    screen(job, &baseline, configs, count, err);
+    /* Programs gain nothing from a shared heat: each takes a lease of its own,
+     * and is stored as soon as it is timed. */
+    size_t heat = job->kind->backend->driver->run ? 1 : count;
+    for (size_t i = 0; i < count; i += heat)
+        screen(job, &baseline, configs + i, heat, err);
     if (notes_best(job) < best_before)
         announce(job, configs, count, best_before);
     return true;
