@@ -12,11 +12,14 @@ typedef bool command_fn(struct arena *arena, const char *const *argv,
 
 command_fn audit_command;
 command_fn cache_command;
+command_fn compare_command;
 command_fn cover_command;
 command_fn devices_command;
+command_fn explain_command;
 command_fn export_command;
 command_fn init_command;
 command_fn import_command;
 command_fn report_command;
 command_fn simulate_command;
+command_fn status_command;
 command_fn try_command;
