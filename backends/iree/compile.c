@@ -76,7 +76,10 @@ bool module_recipe(const struct subject *subject, struct hasher *hasher,
 
     if (!find_dispatch(subject, &dispatch, err))
         return false;
-    hash_key(hasher, "tiles", bindings_key(&config));
+    /* The survey has fewer parameters, and its compile serves the next stage.
+     */
+    if (!dispatch || !tiling_is_default(subject->config))
+        hash_key(hasher, "tiles", bindings_key(&config));
     if (dispatch)
         hash_key(hasher, "dispatch", dispatch->key);
     /* In a dispatch of its own, a candidate leaves nothing to the starter. */

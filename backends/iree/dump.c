@@ -128,14 +128,12 @@ static bool lower_model(const struct model *model, const char *folder,
 static int64_t count_calls(struct arena *arena, const char *lowered,
                            const char *benchmark)
 {
-    const char *name =
-        scan_between(arena, benchmark, "hal.executable private @", " ");
-    const char *launch =
-        arena_printf(arena, "stream.cmd.dispatch @%s::", name ? name : "");
+    const char *name = scan_symbol(arena, benchmark, "executable private @");
     int64_t calls = 0;
 
-    while ((lowered = scan_after(lowered, launch)))
-        calls++;
+    while (name && (lowered = scan_after(lowered, "stream.cmd.dispatch ")))
+        calls += *lowered == '@' &&
+                 strcmp(scan_symbol(arena, lowered, "@"), name) == 0;
     return calls ? calls : 1;
 }
 
@@ -185,9 +183,9 @@ static bool ask_dispatches(const struct model *model, const char *file,
 static struct key essence(struct arena *arena, const char *text)
 {
     struct hasher hasher = hasher_start(arena, "iree dispatch 1");
-    const char *name = scan_between(arena, text, "executable private @", " ");
+    const char *name = scan_symbol(arena, text, "executable private @");
 
-    text = name ? scan_replace(arena, text, name, "dispatch") : text;
+    text = name && *name ? scan_replace(arena, text, name, "dispatch") : text;
     for (char *line; (line = scan_line(arena, &text));) {
         char *offset = strstr(line, " offset(%c");
 
@@ -207,9 +205,12 @@ static struct key essence(struct arena *arena, const char *text)
 /* "main_dispatch_3_matmul_8x8x8_f32" gives "matmul_8x8x8_f32". */
 static const char *short_name(struct arena *arena, const char *symbol)
 {
-    const char *tail = scan_after(symbol, "_dispatch_");
+    const char *tail = NULL;
     char *name;
 
+    /* What comes before the last such word is the user's. */
+    while ((symbol = scan_after(symbol, "_dispatch_")))
+        tail = symbol;
     if (tail)
         tail += strspn(tail, "0123456789_");
     name = arena_strdup(arena, tail && *tail ? tail : "dispatch");
@@ -223,10 +224,9 @@ static void add_dispatch(struct model *model, const char *text, struct key key,
                          int64_t calls)
 {
     struct arena *arena = model->arena;
-    const char *symbol = scan_between(arena, text, "func.func @", "(");
+    const char *symbol = scan_symbol(arena, text, "func.func @");
     struct dispatch dispatch = {
         .name = short_name(arena, symbol),
-        .symbol = symbol ? symbol : "dispatch",
         .text = text,
         .key = key,
         .calls = calls,
@@ -284,7 +284,7 @@ bool dump_given_dispatch(struct model *model, struct error *err)
                            "%s is no dispatch benchmark: make one with "
                            "--iree-hal-dump-executable-benchmarks-to",
                            file);
-    if (!strstr(text, "root_op"))
+    if (!strstr(scan_without_strings(model->arena, text), "root_op"))
         return error_input(err,
                            "%s has no op marked root_op: dump it with "
                            "--iree-codegen-add-tuner-attributes",
@@ -293,39 +293,33 @@ bool dump_given_dispatch(struct model *model, struct error *err)
     return true;
 }
 
-static bool ask_declarations(const struct model *model, const char *file,
-                             const char *folder, struct bytes *answer,
-                             struct error *err)
+static bool ask_functions(const struct model *model, const char *file,
+                          const char *folder, struct bytes *answer,
+                          struct error *err)
 {
     static const char *const flags[] = {"--compile-to=abi", NULL};
-    struct text out = {.arena = model->arena};
     struct bytes lowered;
 
     (void)file;
     if (!lower_model(model, folder, flags, &lowered, err))
         return false;
-    for (const char *at = lowered.data;
-         (at = scan_after(at, "iree.abi.declaration = \""));) {
-        text_append(&out, at, strcspn(at, "\""));
-        text_char(&out, '\n');
-    }
-    *answer = bytes_of(text_string(&out));
+    *answer = bytes_of(signatures_extract(model->arena, lowered.data));
     return true;
 }
 
-bool dump_declarations(struct model *model, struct error *err)
+bool dump_functions(struct model *model, struct error *err)
 {
     struct question question = {
-        "iree declarations 1",
+        "iree functions 1",
         model->settings.model,
         true,
-        ask_declarations,
+        ask_functions,
     };
     const char *answer;
 
     if (!get_answer(model, &question, &answer, err))
         return false;
-    model->declarations = scan_split(model->arena, answer, '\n');
+    model->functions = signatures_read(model->arena, answer);
     return true;
 }
 

@@ -8,7 +8,7 @@
 bool dump_dispatches(struct model *model, struct error *err);
 /* Adds the dispatch in the user's benchmark file. */
 bool dump_given_dispatch(struct model *model, struct error *err);
-bool dump_declarations(struct model *model, struct error *err);
+bool dump_functions(struct model *model, struct error *err);
 bool dump_starter(struct model *model, struct error *err);
 
 /* Links the model into `folder` under a fixed name, so that no path of the

@@ -2,6 +2,7 @@
 
 #include "backends/iree/stages.h"
 #include "backends/iree/tuning_spec.h"
+#include "core/summary.h"
 
 #include <string.h>
 
@@ -74,6 +75,22 @@ static bool write_candidates(const struct ending *end,
     return ok;
 }
 
+static size_t count_applied(const struct stage_result *stage)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < stage->nproblems; i++) {
+        for (size_t j = 0; j < stage->problems[i].ncandidates; j++) {
+            const struct candidate_result *it =
+                &stage->problems[i].candidates[j];
+
+            count += it->verdict.status == STATUS_NOT_MEASURED &&
+                     bindings_get(&it->resources, "applied");
+        }
+    }
+    return count;
+}
+
 static bool write_all_candidates(const struct ending *end,
                                  const struct stage_result *stage)
 {
@@ -82,8 +99,12 @@ static bool write_all_candidates(const struct ending *end,
     for (size_t i = 0; i < stage->nproblems; i++)
         if (!write_candidates(end, &stage->problems[i], &total))
             return false;
-    text_printf(end->summary, "%zu candidate specs are in %s/\n", total,
+    text_printf(end->summary, "%zu candidate specs are in %s/", total,
                 candidates_folder);
+    if (end->model->settings.stop_after > PHASE_GENERATE)
+        text_printf(end->summary, "; %zu compiled and applied, and none ran",
+                    count_applied(stage));
+    text_char(end->summary, '\n');
     return true;
 }
 
@@ -162,19 +183,63 @@ static bool write_winner(const struct ending *end,
     return true;
 }
 
+/* IREE's own choice is no candidate, so a stage can end well with none. */
+static bool check_some_work(const struct ending *end,
+                            const struct stage_result *stage)
+{
+    const struct candidate_result *commonest = NULL;
+    size_t most = 0, total = 0;
+
+    for (size_t i = 0; i < stage->nproblems; i++) {
+        const struct problem_result *problem = &stage->problems[i];
+        size_t count;
+        const struct candidate_result *failure =
+            summary_commonest_failure(end->arena, problem, &count);
+
+        for (size_t j = 0; j < problem->ncandidates; j++, total++) {
+            enum status status = problem->candidates[j].verdict.status;
+
+            if (status == STATUS_OK || status == STATUS_NOT_MEASURED)
+                return true;
+        }
+        if (count > most && !problem->error) {
+            most = count;
+            commonest = failure;
+        }
+    }
+    if (!commonest)
+        return true;
+
+    struct text log = {.arena = end->arena};
+    text_printable(&log, commonest->verdict.detail, true);
+    return error_job(end->err,
+                     "all %zu candidates of the stage '%s' failed; the "
+                     "commonest cause is %s: %.1500s",
+                     total, stage->name, status_name(commonest->verdict.status),
+                     text_string(&log));
+}
+
+static bool write_files(const struct ending *end, const struct results *results)
+{
+    switch (end->model->settings.stop_after) {
+    case PHASE_BENCHMARK_DISPATCHES:
+        return write_winner(end, results_stage(results, DISPATCH_STAGE));
+    case PHASE_BENCHMARK_MODELS:
+        return write_winner(end, results_stage(results, MODEL_STAGE));
+    default:
+        return write_all_candidates(end, results_last(results));
+    }
+}
+
 bool finish_tuning(const struct spec *spec, const struct results *results,
                    const char *build_folder, struct text *summary,
                    struct error *err)
 {
     const struct model *model = spec->backend_state;
     struct ending end = {model, spec->arena, build_folder, summary, err};
+    bool ok = write_files(&end, results);
 
-    switch (model->settings.stop_after) {
-    case PHASE_BENCHMARK_DISPATCHES:
-        return write_winner(&end, results_stage(results, DISPATCH_STAGE));
-    case PHASE_BENCHMARK_MODELS:
-        return write_winner(&end, results_stage(results, MODEL_STAGE));
-    default:
-        return write_all_candidates(&end, results_last(results));
-    }
+    for (size_t i = 0; ok && i < results->nstages; i++)
+        ok = check_some_work(&end, &results->stages[i]);
+    return ok;
 }

@@ -105,6 +105,51 @@ static void add_padding(const struct tiles *tiles, struct text *out)
         add_image_padding(tiles, sizes[depth], out);
 }
 
+/* Whether VectorDistribute can copy an operand's tile to shared memory. It
+ * gives each thread up to 128 bits of a row, and the threads must then cover
+ * whole rows or an even part of one, and likewise the rows. */
+static bool threads_can_copy(const struct tiles *tiles, int operand)
+{
+    const struct root *root = tiles->problem->root;
+    const struct value *config = tiles->config;
+    int last = root->indices[operand][root->operands[operand].rank - 1];
+    int bits = element_bits(root->operands[operand].element);
+    int64_t side = config[operand == LHS ? GPU_TILE_M : GPU_TILE_N].integer;
+    int64_t depth = config[GPU_TILE_K].integer;
+    int64_t threads = config[GPU_SUBGROUPS_M].integer *
+                      config[GPU_SUBGROUPS_N].integer *
+                      tiles->problem->target->subgroup_size;
+
+    if (threads < 1 || bits < 1 || bits > 128 || side < 1 || depth < 1 ||
+        side * depth < threads)
+        return false;
+
+    bool depth_is_last = last >= 0 && loop_reduces(&root->loops[last]);
+    int64_t row = depth_is_last ? depth : side, rows = side * depth / row;
+    int64_t share = side * depth / threads;
+    int64_t piece = share < 128 / bits ? share : 128 / bits;
+
+    if (row % piece == 0)
+        row /= piece;
+    return row % threads == 0 ||
+           (threads % row == 0 && rows % (threads / row) == 0);
+}
+
+/* An operand that is not promoted is read where it lies. */
+static void add_promotions(const struct tiles *tiles, struct text *out)
+{
+    int64_t operands[2];
+    size_t count = 0;
+
+    for (int operand = LHS; operand <= RHS; operand++)
+        if (tiles->pipeline != GPU_VECTOR_DISTRIBUTE ||
+            threads_can_copy(tiles, operand))
+            operands[count++] = operand;
+    if (count)
+        text_printf(out, ", %s",
+                    tile_list(out->arena, "promote_operands", operands, count));
+}
+
 static const char *lowering_config(const struct tiles *tiles,
                                    struct strings *proof)
 {
@@ -126,7 +171,7 @@ static const char *lowering_config(const struct tiles *tiles,
     for (size_t i = 0; i < proof->count; i++)
         text_printf(&out, "%s%s", i ? ", " : "", proof->items[i]);
     if (tiles->intrinsic || !tiles->problem->root->is_convolution)
-        text_add(&out, ", promote_operands = [0, 1]");
+        add_promotions(tiles, &out);
     if (tiles->intrinsic && tiles->nest.padded)
         add_padding(tiles, &out);
     text_add(&out, "}>");

@@ -168,6 +168,34 @@ static bool read_dispatches(const struct spec *spec, struct model *model,
     return true;
 }
 
+/* The starter may be replaced, since the output holds all of it. */
+static bool check_output(const struct spec *spec, const cJSON *object,
+                         const struct model *model, struct error *err)
+{
+    static const char *const sources[] = {
+        "model",
+        "dispatch",
+        "compile_flags_file",
+        "model_benchmark_flags_file",
+    };
+    const char *folder = inputs_folder(model->inputs);
+    const char *name = model->settings.output;
+    struct stat output, source;
+
+    if (!name || stat(path_join(model->arena, folder, name), &output) != 0)
+        return true;
+    bool clashes = S_ISDIR(output.st_mode);
+    for (size_t i = 0; i < COUNT(sources) && !clashes; i++) {
+        name = json_get_string(object, sources[i], "");
+        clashes = stat(path_join(model->arena, folder, name), &source) == 0 &&
+                  source.st_dev == output.st_dev &&
+                  source.st_ino == output.st_ino;
+    }
+    return !clashes ||
+           settings_refuse(spec, json_get(object, "output_td_spec"),
+                           "names a folder or one of the inputs", err);
+}
+
 bool model_load(const struct spec *spec, const cJSON *object,
                 struct model *model, struct error *err)
 {
@@ -177,6 +205,7 @@ bool model_load(const struct spec *spec, const cJSON *object,
 
     *model = (struct model){.arena = arena, .inputs = inputs};
     if (!settings_read(spec, object, &model->settings, err) ||
+        !check_output(spec, object, model, err) ||
         !inputs_hash(inputs, settings->model, &model->key, err))
         return false;
     model->path = path_join(arena, inputs_folder(inputs), settings->model);
@@ -187,7 +216,7 @@ bool model_load(const struct spec *spec, const cJSON *object,
            read_dispatches(spec, model, err) &&
            (!settings->starter || dump_starter(model, err)) &&
            (settings->stop_after < PHASE_BENCHMARK_MODELS ||
-            spec->options->count || dump_declarations(model, err));
+            spec->options->count || dump_functions(model, err));
 }
 
 const struct dispatch *model_dispatch(const struct model *model,

@@ -3,14 +3,14 @@
 #pragma once
 
 #include "backends/iree/settings.h"
+#include "backends/iree/signature.h"
 
 struct dispatch {
     /* An identifier, unique in the model, that says nothing of its place. */
     const char *name;
-    const char *symbol; /* IREE's: "main_dispatch_3_matmul_8x8x8_f32" */
-    const char *text;   /* its benchmark, without IREE's choice of tiles */
-    struct key key;     /* of what it computes */
-    int64_t calls;      /* places in the model that launch it */
+    const char *text; /* its benchmark, without IREE's choice of tiles */
+    struct key key;   /* of what it computes */
+    int64_t calls;    /* places in the model that launch it */
     struct root root;
 };
 
@@ -51,7 +51,7 @@ struct model {
     const struct tiler *tiler;
     struct dispatch *dispatches;
     size_t ndispatches;
-    struct strings declarations; /* "sync func @main(%input0: ...) -> (...)" */
+    struct signatures functions;
     struct runs runs;
 };
 

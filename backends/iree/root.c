@@ -201,7 +201,7 @@ static const char *read_root(struct arena *arena, const char *text,
 void root_read(struct arena *arena, const char *text, struct root *root)
 {
     *root = (struct root){0};
-    const char *why = read_root(arena, text, root);
+    const char *why = read_root(arena, scan_without_strings(arena, text), root);
 
     if (why)
         *root = (struct root){.unsupported = why};

@@ -71,6 +71,51 @@ const char *scan_replace(struct arena *arena, const char *text, const char *old,
     return text_string(&out);
 }
 
+/* The printer writes a quote within a string as \22. */
+const char *scan_without_strings(struct arena *arena, const char *text)
+{
+    struct text out = {.arena = arena};
+
+    for (bool inside = false; *text; inside = !inside) {
+        size_t size = strcspn(text, "\"");
+
+        if (!inside)
+            text_append(&out, text, size);
+        text += size;
+        if (*text)
+            text_char(&out, *text++);
+    }
+    return text_string(&out);
+}
+
+const char *scan_symbol(struct arena *arena, const char *text, const char *word)
+{
+    const char *start = scan_after(text, word);
+
+    if (start && *start == '"')
+        return scan_between(arena, start, "\"", "\"");
+    return scan_between(arena, start, "", " (:");
+}
+
+const char *scan_unescape(struct arena *arena, const char *text)
+{
+    struct text out = {.arena = arena};
+
+    for (; *text; text++) {
+        if (text[0] == '\\' && isxdigit((unsigned char)text[1]) &&
+            isxdigit((unsigned char)text[2])) {
+            char digits[] = {text[1], text[2], '\0'};
+
+            text_char(&out, (char)strtol(digits, NULL, 16));
+            text += 2;
+        } else {
+            text += text[0] == '\\' && text[1];
+            text_char(&out, *text);
+        }
+    }
+    return text_string(&out);
+}
+
 bool scan_shape(struct arena *arena, const char *text, struct tensor *tensor)
 {
     const char *at = text;

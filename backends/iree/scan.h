@@ -21,6 +21,16 @@ struct strings scan_split(struct arena *arena, const char *text,
 const char *scan_replace(struct arena *arena, const char *text, const char *old,
                          const char *new);
 
+/* Users' names and attributes are strings, and must not be taken for code. This
+ * copy has every string emptied. */
+const char *scan_without_strings(struct arena *arena, const char *text);
+/* The symbol after `word`, which ends with its "@", less any quotes; or NULL.
+ */
+const char *scan_symbol(struct arena *arena, const char *text,
+                        const char *word);
+/* The bytes that the inside of a string stands for. */
+const char *scan_unescape(struct arena *arena, const char *text);
+
 enum {
     MAX_RANK = 12
 };

@@ -25,12 +25,6 @@ static const char *const for_timing[] = {
     NULL,
 };
 
-/* The model's entry point. */
-struct function {
-    const char *name;
-    struct strings inputs, outputs; /* their types */
-};
-
 static bool starts_with_any(const char *flag, const char *const *prefixes)
 {
     while (*prefixes && !starts_with(flag, *prefixes))
@@ -56,44 +50,28 @@ const char *script_device(const struct model *model, const char *usual)
     return device ? device : usual;
 }
 
-/* The types in "%a: tensor<2xf32> {...}, %b: i32". */
-static struct strings list_types(struct arena *arena, const char *list)
-{
-    struct strings members = scan_split(arena, list, '%'), types = {0};
-
-    for (size_t i = 0; i < members.count; i++) {
-        const char *type = scan_between(arena, members.items[i], ": ", " ,)");
-
-        if (type)
-            strings_add(arena, &types, type);
-    }
-    return types;
-}
-
-static bool find_function(const struct model *model, struct function *function,
+static bool find_function(const struct model *model, struct signature *function,
                           struct error *err)
 {
-    struct arena *arena = model->arena;
-    const struct strings *all = &model->declarations;
+    const struct signatures *all = &model->functions;
     const char *wanted = flag_value(model, "--function=");
-    struct text names = {.arena = arena};
+    struct text names = {.arena = model->arena};
+    size_t plain = 0;
 
     for (size_t i = 0; i < all->count; i++) {
-        const char *name = scan_between(arena, all->items[i], "func @", "(");
-        const char *outputs = scan_after(all->items[i], ") -> (");
+        const char *name = all->items[i].name;
 
-        if (!name || !outputs)
-            continue;
-        text_printf(&names, " %s", name);
-        if (strcmp(name, wanted ? wanted : "main") != 0 &&
-            (wanted || all->count > 1))
-            continue;
-        function->name = name;
-        function->inputs = list_types(
-            arena, arena_copy(arena, all->items[i], outputs - all->items[i]));
-        function->outputs = list_types(arena, outputs);
-        return true;
+        if (strcmp(name, wanted ? wanted : "main") == 0) {
+            *function = all->items[i];
+            return true;
+        }
+        if (!ends_with(name, "$async") && !plain++)
+            *function = all->items[i];
+        text_char(&names, ' ');
+        text_printable(&names, name, false);
     }
+    if (!wanted && plain == 1)
+        return true;
     return error_input(err,
                        "%s has no function '%s': name one with --function in "
                        "--model-benchmark-flags-file. It has:%s",
@@ -139,13 +117,15 @@ static bool write_flag(const struct model *model, const char *flag,
 
 /* Without --input flags, the model gets tensors of its own shapes. */
 static bool add_inputs(const struct model *model,
-                       const struct function *function, struct strings *flags,
+                       const struct signature *function, struct strings *flags,
                        struct error *err)
 {
     for (size_t i = 0; i < function->inputs.count; i++) {
         const char *type = function->inputs.items[i];
         struct tensor tensor;
 
+        if (strcmp(type, "!hal.buffer_view") == 0)
+            type = "tensor<1xf32>"; /* it is never read, so any will do */
         if (!starts_with(type, "tensor<") || strchr(type, '?') ||
             !scan_tensor(model->arena, type, &tensor))
             return error_input(err,
@@ -159,23 +139,29 @@ static bool add_inputs(const struct model *model,
     return true;
 }
 
-static const char *narrowest_float(const struct model *model)
+static const char *narrowest_float(const struct model *model,
+                                   const struct signature *function)
 {
     static const char *const types[] = {"xf8", "xbf16", "xf16", "xf32"};
+    size_t narrowest = COUNT(types);
 
-    for (size_t i = 0; i < COUNT(types); i++) {
-        for (size_t j = 0; j < model->ndispatches; j++)
-            if (strstr(model->dispatches[j].text, types[i]))
-                return types[i] + 1;
-        for (size_t j = 0; j < model->declarations.count; j++)
-            if (strstr(model->declarations.items[j], types[i]))
-                return types[i] + 1;
+    for (size_t i = 0; i < model->ndispatches; i++) {
+        const char *code =
+            scan_without_strings(model->arena, model->dispatches[i].text);
+
+        for (size_t j = 0; j < narrowest; j++)
+            if (strstr(code, types[j]))
+                narrowest = j;
     }
-    return "f64";
+    for (size_t i = 0; i < function->inputs.count; i++)
+        for (size_t j = 0; j < narrowest; j++)
+            if (strstr(function->inputs.items[i], types[j]))
+                narrowest = j;
+    return narrowest < COUNT(types) ? types[narrowest] + 1 : "f64";
 }
 
 static void write_outputs(const struct model *model,
-                          const struct function *function,
+                          const struct signature *function,
                           struct json_writer *json)
 {
     json_array(json, "outputs");
@@ -191,14 +177,14 @@ static void write_outputs(const struct model *model,
             json_string(json, NULL, strstr(type, "<f32>") ? "f32" : "bytes");
     }
     json_end_array(json);
-    json_string(json, "narrowest", narrowest_float(model));
+    json_string(json, "narrowest", narrowest_float(model, function));
     if (!isnan(model->settings.tolerance))
         json_number(json, "tolerance", model->settings.tolerance);
 }
 
 static bool choose_flags(const struct model *model,
-                         const struct function *function, struct strings *flags,
-                         struct error *err)
+                         const struct signature *function,
+                         struct strings *flags, struct error *err)
 {
     const struct strings *given = &model->settings.benchmark_flags;
 
@@ -225,8 +211,9 @@ static bool choose_flags(const struct model *model,
 }
 
 /* The members of a script that enter the key. A dispatch has no `function`. */
-static bool describe(const struct model *model, const struct function *function,
-                     const char **members, struct error *err)
+static bool describe(const struct model *model,
+                     const struct signature *function, const char **members,
+                     struct error *err)
 {
     struct text out = {.arena = model->arena};
     struct json_writer json = {.out = &out};
@@ -251,7 +238,7 @@ static bool describe(const struct model *model, const struct function *function,
 bool script_prepare(struct model *model, struct error *err)
 {
     struct runs *runs = &model->runs;
-    struct function function;
+    struct signature function;
 
     if (!tool_pinned(model->arena, model->inputs, "iree-benchmark-module",
                      &runs->benchmark, err) ||

@@ -70,6 +70,16 @@ static size_t stand_in(const struct model *model, size_t index)
     return index;
 }
 
+const char *dispatch_never_tuned(const struct model *model, size_t index)
+{
+    size_t other = stand_in(model, index);
+
+    if (other == index)
+        return model->dispatches[index].root.unsupported;
+    return arena_printf(model->arena, "it gets the tiles of %s",
+                        model->dispatches[other].name);
+}
+
 static const char *why_skipped(const struct subject *subject,
                                const struct stage_result *survey, size_t index)
 {
@@ -77,9 +87,6 @@ static const char *why_skipped(const struct subject *subject,
     double *weights = weigh(subject, survey), total = 0;
     size_t heavier = 0;
 
-    if (stand_in(model, index) != index)
-        return arena_printf(subject->arena, "it gets the tiles of %s",
-                            model->dispatches[stand_in(model, index)].name);
     for (size_t i = 0; i < model->ndispatches; i++) {
         double weight = weights[i];
 
@@ -130,6 +137,27 @@ static void sort_by_promise(const struct tiler *tiler,
     *tilings = sorted;
 }
 
+/* Cuts the list after as many valid tilings as the budget allows. */
+static bool keep_first(const struct subject *subject, struct space_def *def,
+                       struct error *err)
+{
+    size_t budget = subject->stage->search.budget, valid = 0;
+    struct space_def rules = *def;
+
+    rules.is_list = false;
+    for (size_t i = 0; budget && i < def->nconfigs; i++) {
+        const char *why;
+
+        if (!space_def_check(&rules, subject->env,
+                             def->configs + i * def->nparameters, true, &why,
+                             err))
+            return false;
+        if (!why && ++valid == budget)
+            def->nconfigs = i + 1;
+    }
+    return true;
+}
+
 static bool shape_dispatch(const struct subject *subject,
                            const struct results *earlier, struct space_def *def,
                            const char **skip, struct error *err)
@@ -139,13 +167,10 @@ static bool shape_dispatch(const struct subject *subject,
     struct tiling_problem problem =
         model_tiling(model, dispatch, subject->arena);
     enum order order = model->settings.order;
-    size_t budget = subject->stage->search.budget;
     struct tilings tilings = {0};
 
-    *skip = dispatch->root.unsupported;
-    if (!*skip)
-        *skip = why_skipped(subject, results_stage(earlier, SURVEY_STAGE),
-                            (size_t)(dispatch - model->dispatches));
+    *skip = why_skipped(subject, results_stage(earlier, SURVEY_STAGE),
+                        (size_t)(dispatch - model->dispatches));
     if (!*skip)
         *skip = model->tiler->list(&problem, &model->settings.gpu, &tilings);
     if (!*skip && tilings.count == 0)
@@ -159,10 +184,8 @@ static bool shape_dispatch(const struct subject *subject,
         sort_by_promise(model->tiler, &problem, &tilings);
     def->configs = tilings.values;
     def->nconfigs = tilings.count;
-    if ((order == ORDER_HEURISTIC || order == ORDER_NO_SORT) && budget &&
-        budget < tilings.count && !subject->spec->options->count)
-        def->nconfigs = budget;
-    return true;
+    return (order != ORDER_HEURISTIC && order != ORDER_NO_SORT) ||
+           subject->spec->options->count || keep_first(subject, def, err);
 }
 
 static struct shortlist make_shortlist(const struct subject *subject,

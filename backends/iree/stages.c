@@ -128,7 +128,7 @@ static struct stage *model_stage(const struct spec *spec,
 
     for (size_t i = 0; i < model->ndispatches; i++) {
         untuned[i] = value_string(DEFAULT_PIPELINE);
-        if (!model->dispatches[i].root.unsupported)
+        if (!given->skips[i])
             strings_add(model->arena, &names, model->dispatches[i].name);
     }
     if (names.count == 0)
@@ -243,6 +243,9 @@ bool stages_configure(struct spec *spec, struct stage *stage, struct code *code,
     stage->compile_only = settings->stop_after < PHASE_BENCHMARK_DISPATCHES;
     stage->baseline = model->tiler->untuned;
     add_dispatch_problems(model, stage);
+    stage->skips = NEW(spec->arena, const char *, model->ndispatches);
+    for (size_t i = 0; i < model->ndispatches; i++)
+        stage->skips[i] = dispatch_never_tuned(model, i);
     declare_space(spec->arena, stage, model->tiler->parameters,
                   model->tiler->nparameters);
     default_timeouts(object, stage, DISPATCH_COMPILE_TIMEOUT_S,

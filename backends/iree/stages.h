@@ -16,6 +16,9 @@ bool stages_configure(struct spec *spec, struct stage *stage, struct code *code,
 bool stages_shape(const struct subject *subject, const struct results *earlier,
                   struct space_def *def, const char **skip, struct error *err);
 
+/* Why no survey could make this dispatch one to tune, or NULL. */
+const char *dispatch_never_tuned(const struct model *model, size_t index);
+
 /* NULL if there is no such stage. */
 const struct stage_result *results_stage(const struct results *results,
                                          const char *name);

@@ -34,7 +34,7 @@ const char *tiling_encode(struct arena *arena, const struct tiler *tiler,
     if (tiling_is_default(config))
         return DEFAULT_PIPELINE;
     for (size_t i = 0; i < tiler->nparameters; i++) {
-        text_printf(&out, "%s%s=", i ? " " : "", tiler->parameters[i]);
+        text_printf(&out, "%s%s=", i ? ":" : "", tiler->parameters[i]);
         value_print(&out, config[i]);
     }
     return text_string(&out);
@@ -43,7 +43,7 @@ const char *tiling_encode(struct arena *arena, const struct tiler *tiler,
 const struct value *tiling_decode(struct arena *arena,
                                   const struct tiler *tiler, const char *text)
 {
-    struct strings words = scan_split(arena, text, ' ');
+    struct strings words = scan_split(arena, text, ':');
     struct value *config = NEW(arena, struct value, tiler->nparameters);
 
     if (strcmp(text, DEFAULT_PIPELINE) == 0)

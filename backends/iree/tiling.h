@@ -71,7 +71,7 @@ void tilings_add(struct arena *arena, struct tilings *tilings,
                  const struct value *config, size_t nparameters);
 bool tiling_is_default(const struct value *config);
 
-/* One text, "pipeline=peel tile_m=64 ...", or "default"; and back. */
+/* One text, "pipeline=contraction:tile_m=64:...", or "default"; and back. */
 const char *tiling_encode(struct arena *arena, const struct tiler *tiler,
                           const struct value *config);
 /* NULL if `text` is no such text. */

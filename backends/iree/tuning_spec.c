@@ -247,6 +247,7 @@ size_t tuning_count_applied(const struct tuning *tuning, const char *dump,
                                      operands[LHS].text, operands[RHS].text);
     size_t count = 0;
 
+    dump = scan_without_strings(arena, dump);
     for (const char *line; (line = scan_line(arena, &dump));) {
         bool applied = strstr(line, APPLIED_MARK) && strstr(line, types);
 

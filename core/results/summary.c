@@ -158,6 +158,13 @@ void summary_print_problem(struct text *out, const struct stage_result *stage,
         add_error(out, problem);
 }
 
+static bool is_only_baseline(const struct problem_result *problem)
+{
+    return problem->raced && problem->ncandidates == 1 &&
+           key_equal(bindings_key(&problem->candidates->config),
+                     bindings_key(&problem->baseline));
+}
+
 static void add_problem(struct text *out, const struct results *results,
                         const struct stage_result *stage,
                         const struct problem_result *problem)
@@ -174,6 +181,10 @@ static void add_problem(struct text *out, const struct results *results,
     if (problem->skipped) {
         text_add(out, ": skipped: ");
         add_log(out, problem->skipped);
+    } else if (stage != results_last(results) && is_only_baseline(problem)) {
+        text_add(out, ": ");
+        add_time(out, stage, problem->baseline_ms);
+        text_char(out, '\n');
     } else if (stage->nproblems > PROBLEMS_IN_FULL && problem->raced) {
         text_add(out, "\n  winner ");
         add_config(out, &problem->best.config);

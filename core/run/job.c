@@ -31,6 +31,8 @@ void job_open(struct run *run, size_t index, struct arena *arena,
         .yardsticks = {.arena = arena},
     };
     arena_defer(arena, free_scratch, job);
+    if (stage->skips)
+        job->skipped = stage->skips[run->jobs[index].problem];
     job->env.slots[SLOT_CORES] = value_int(kind->devices->cores);
     job->env.slots[SLOT_MAX_THREADS] = value_int(kind->devices->max_threads);
     job->env.slots[SLOT_MAX_SHARED] = value_int(kind->devices->max_shared);
@@ -42,16 +44,15 @@ void job_open(struct run *run, size_t index, struct arena *arena,
 }
 
 /* A list narrows the space as an option does, so it excludes no baseline. */
-static bool fit_baseline(struct job *job, struct error *err)
+bool job_fit_baseline(struct job *job, const struct value *baseline,
+                      struct error *err)
 {
     struct space_def def = job->def;
 
     def.is_list = false;
-    if (!space_def_check(&def, &job->env, job->named_baseline, false,
-                         &job->misfit, err))
+    if (!space_def_check(&def, &job->env, baseline, false, &job->misfit, err))
         return false;
-    if (job->misfit)
-        job->named_baseline = NULL;
+    job->named_baseline = job->misfit ? NULL : baseline;
     return true;
 }
 
@@ -60,6 +61,8 @@ bool job_shape(struct job *job, const struct results *earlier,
 {
     const struct backend *backend = job->stage->code.backend;
 
+    if (job->skipped)
+        return true;
     job->named_baseline = job->stage->baseline;
     if (backend->shape_space) {
         struct subject subject =
@@ -68,11 +71,9 @@ bool job_shape(struct job *job, const struct results *earlier,
         return backend->shape_space(&subject, earlier, &job->def, &job->skipped,
                                     err);
     }
-    if (job->named_baseline && !fit_baseline(job, err))
+    if (job->named_baseline && !job_fit_baseline(job, job->named_baseline, err))
         return false;
-    if (job->track->stage > 0)
-        job_promote(job, earlier);
-    return true;
+    return job->track->stage == 0 || job_promote(job, earlier, err);
 }
 
 bool job_list(struct job *job, const struct results *earlier, struct error *err)

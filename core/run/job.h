@@ -74,6 +74,9 @@ struct job {
 /* `job` must stay where it is until `arena` is freed. */
 void job_open(struct run *run, size_t index, struct arena *arena,
               struct job *job);
+/* Makes `baseline` the named one if it fits the problem, else sets `misfit`. */
+bool job_fit_baseline(struct job *job, const struct value *baseline,
+                      struct error *err);
 /* Sets `def` and the baseline. `earlier` holds the stages before its own. */
 bool job_shape(struct job *job, const struct results *earlier,
                struct error *err);
@@ -96,7 +99,8 @@ bool job_objective(struct job *job, const struct value *config, double time_ms,
 double job_cost(struct job *job, const struct value *config, double time_ms);
 
 /* The later stage's default space: the best of the stage before. */
-void job_promote(struct job *job, const struct results *earlier);
+bool job_promote(struct job *job, const struct results *earlier,
+                 struct error *err);
 
 /* Each `look` computes keys and reads the store. It fails only on an error in
  * the spec. `trace`, if set, gets the fields of the recipe. */

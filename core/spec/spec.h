@@ -128,6 +128,7 @@ struct stage {
     struct names *names;
     struct bindings *problems; /* at least one, which may be empty */
     size_t nproblems;
+    const char **skips; /* optional: why each problem is left out, or NULL */
     struct space_def space;
     /* For results.json: a JSON object with the space's `parameters`, `derived`,
      * `constraints`, `configs`, `pass` and `defines`, options applied. */
