@@ -2,8 +2,9 @@
 
 The speeds follow a model of a tiled GEMM (padding, waves, reuse, split-K) with
 noise. The peer gets its best settings: only the columns it needs, categories,
-no Python loop over rows, and only the non-zero terms of the program. Each side
-is a whole process; the figures are wall time and peak resident memory.
+no Python loop over rows, only the non-zero terms of the program, and the faster
+of its two readers. Each side is a whole process; the figures are wall time
+and peak resident memory.
 """
 
 import argparse
@@ -63,7 +64,7 @@ def write_file(path: Path, problems: int, configs: int, noise: float) -> None:
             out.writelines(rows)
 
 
-def peer(path: Path, limit: float) -> None:
+def peer(path: Path, limit: float, engine: str) -> None:
     import pandas as pd
     import pulp
 
@@ -73,6 +74,7 @@ def peer(path: Path, limit: float) -> None:
     table = pd.read_csv(
         path,
         sep="\t" if debug else ",",
+        engine=engine,
         usecols=[*keys, config, figure],
         dtype=dict.fromkeys([*keys, config], "category"),
     )
@@ -103,7 +105,7 @@ def measure(name: str, command: list[str]) -> float:
     (group,) = json.loads(output)["groups"]
     proof = "optimal" if group["optimal"] else "not proven"
     print(
-        f"  {name:14} {seconds:7.2f} s {usage.ru_maxrss / 1024:6.0f} MB"
+        f"  {name:24} {seconds:7.2f} s {usage.ru_maxrss / 1024:6.0f} MB"
         f"  {len(group['configs'])} configurations, {proof}",
         flush=True,
     )
@@ -120,7 +122,10 @@ def compare(folder: Path, suffix: str, args: argparse.Namespace) -> None:
     print(f"{path.name}, {path.stat().st_size / 2**20:.0f} MB")
     ours = [str(BUILD / "bin" / "ctuner"), "cover", str(path), "--json"]
     seconds = measure("ctuner cover", [*ours, f"--time-limit={args.time_limit}"])
-    other = measure("pandas + PuLP", [*script, "--peer", str(path)])
+    other = min(
+        measure(f"pandas ({e}) + PuLP", [*script, "--peer", str(path), "--engine", e])
+        for e in ("c", "pyarrow")
+    )
     print(f"  {other / seconds:.1f} times as fast")
 
 
@@ -132,12 +137,13 @@ def main() -> None:
     parser.add_argument("--folder", type=Path, help="keep the files here")
     parser.add_argument("--write", type=Path, help=argparse.SUPPRESS)
     parser.add_argument("--peer", type=Path, help=argparse.SUPPRESS)
+    parser.add_argument("--engine", help=argparse.SUPPRESS)
     args = parser.parse_args()
     if args.write:
         sizes = (60, 200) if args.quick else (1000, 5000)
         write_file(args.write, *sizes, args.noise)
     elif args.peer:
-        peer(args.peer, args.time_limit)
+        peer(args.peer, args.time_limit, args.engine)
     else:
         with tempfile.TemporaryDirectory() as folder:
             for suffix in ".debug", ".csv":

@@ -1,5 +1,6 @@
 import itertools
 import json
+import os
 import random
 
 import pytest
@@ -301,6 +302,43 @@ def test_a_file_large_enough_to_be_mapped(box):
     assert (group["configs"], group["problems"]) == (["c7"], 1000)
     piped = box.run("cat t.csv | ctuner cover - --json").stdout
     assert json.loads(piped)["groups"] == [group]
+
+
+@pytest.mark.parametrize("lines_in_a_note", [0, 200])
+def test_cores_that_share_a_table_agree_with_one(box, lines_in_a_note):
+    """A note's lines look like rows, so a cut inside one goes unnoticed there."""
+    rng = random.Random(0)
+    note = "f16,fake,fake,0.1,\n" * lines_in_a_note + "x" * 900
+    rows = [
+        f"{rng.choice(['f16', 'i8'])},p{rng.randrange(i // 90 + 5)},"
+        f'c{rng.randrange(i // 90 + 5)},{rng.randrange(1, 99)},"{note}"\r\n'
+        for i in range(9_000_000 // len(note))
+    ]
+    table = "type,problem,config,time_ms,note\r\n" + "".join(rows)
+    box.write("t.csv", table)
+    core = min(os.sched_getaffinity(0))
+    alone = box.run(f"taskset -c {core} ctuner cover t.csv --json").stdout
+    assert "fake" not in alone and box.run("ctuner cover t.csv --json").stdout == alone
+    box.write("t.csv", table + "i8,p,c,fast\r\n")
+    error = box.run("ctuner cover t.csv", status=2).stderr
+    assert error.startswith(f"t.csv:{table.count(chr(10)) + 1}:8:")
+
+
+def test_large_results_are_read_a_problem_at_a_time(box):
+    rows = [({"A": a, "NOTE": "x" * 9000}, 1 + a % 7) for a in range(25)]
+    run = results(*(problem({"N": n}, rows[n:]) for n in range(24)))
+    run["problems"] *= 2
+    text = box.write("large.json", run).read_text()
+    piped = json.loads(box.run("cat large.json | ctuner cover - --json").stdout)
+    assert len(text) > 4 << 20 and cover(box, "large.json") == piped["groups"]
+
+    before, _, after = text.rpartition('"ok"')
+    box.write("large.json", f'{before}"odd"{after}')
+    error = box.run("ctuner cover large.json", status=2).stderr
+    piped = box.run("cat large.json | ctuner cover -", status=2).stderr
+    assert "unknown status 'odd'" in error and error.replace("large.json", "-") == piped
+    box.write("large.json", before)
+    box.run("ctuner cover large.json", status=2)
 
 
 @pytest.mark.parametrize(

@@ -130,6 +130,11 @@ bool table_next(struct table *table, bool *more, struct error *err)
     return true;
 }
 
+void table_seek(struct table *table, size_t offset)
+{
+    table->state->rows.at = offset;
+}
+
 size_t table_offset(const struct table *table, size_t column)
 {
     return table->state->rows.offsets[column];

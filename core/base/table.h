@@ -32,6 +32,9 @@ int table_column(const struct table *table, const char *name);
  * empty cells. */
 bool table_next(struct table *table, bool *more, struct error *err);
 
+/* Makes table_next go on from `offset`, the start of a line. */
+void table_seek(struct table *table, size_t offset);
+
 /* Reads a cell of the current row as a number; false if it is none. */
 bool table_number(const struct table *table, size_t column, double *number);
 

@@ -1,7 +1,7 @@
 /* Kernel Tuner's caches, T4 results, and our results.json. */
 #include "core/base/document.h"
+#include "core/base/members.h"
 #include "core/recording/builder.h"
-#include "core/recording/members.h"
 #include "core/results.h"
 
 #include <math.h>

@@ -33,15 +33,9 @@ static bool regroup(struct cover_data *data, const struct bindings *kind,
     return true;
 }
 
-struct cover_group *cover_group(struct cover_data *data,
-                                const struct bindings *kind,
-                                const struct label *problem, struct error *err)
+static struct cover_group *group_of(struct cover_data *data,
+                                    struct bindings key)
 {
-    struct bindings key = *kind;
-
-    if (data->regroup && !regroup(data, kind, problem, &key, err))
-        return NULL;
-
     struct cover_group *group = map_get(&data->group_map, bindings_key(&key));
 
     if (group)
@@ -53,6 +47,17 @@ struct cover_group *cover_group(struct cover_data *data,
     map_put(&data->group_map, bindings_key(&key), group);
     PUSH(data->arena, data->groups, data->ngroups) = group;
     return group;
+}
+
+struct cover_group *cover_group(struct cover_data *data,
+                                const struct bindings *kind,
+                                const struct label *problem, struct error *err)
+{
+    struct bindings key = *kind;
+
+    if (data->regroup && !regroup(data, kind, problem, &key, err))
+        return NULL;
+    return group_of(data, key);
 }
 
 struct cover_problem *cover_problem(struct cover_data *data,
@@ -97,6 +102,39 @@ void cover_add(struct cover_problem *problem, const struct cover_config *config,
     }
     problem->entries[problem->count++] = (struct entry){rate, config->index};
     problem->worked = true;
+}
+
+static void merge_problem(struct cover_problem *into,
+                          struct cover_problem *from,
+                          struct cover_config *const *configs)
+{
+    struct entry *entries = from->entries;
+
+    if (into->entries) {
+        for (size_t i = 0; i < from->count; i++)
+            cover_add(into, configs[entries[i].config], entries[i].ratio);
+        return;
+    }
+    for (size_t i = 0; i < from->count; i++)
+        entries[i].config = configs[entries[i].config]->index;
+    *into = *from;
+    from->entries = NULL;
+}
+
+void cover_data_merge(struct cover_data *data, struct cover_data *other)
+{
+    for (size_t g = 0; g < other->ngroups; g++) {
+        const struct cover_group *from = other->groups[g];
+        struct cover_group *into = group_of(data, from->key);
+        struct cover_config **configs =
+            NEW(data->arena, struct cover_config *, from->nconfigs + 1);
+
+        for (size_t i = 0; i < from->nconfigs; i++)
+            configs[i] = cover_config(data, into, from->configs[i]->label);
+        for (size_t i = 0; i < from->nproblems; i++)
+            merge_problem(cover_problem(data, into, from->problems[i]->label),
+                          from->problems[i], configs);
+    }
 }
 
 /* `places` says where each configuration was last put, in any problem. */

@@ -67,6 +67,9 @@ struct cover_config *cover_config(struct cover_data *data,
 void cover_add(struct cover_problem *problem, const struct cover_config *config,
                double rate);
 
+/* Moves the measurements of `other`, whose labels must outlive `data`. */
+void cover_data_merge(struct cover_data *data, struct cover_data *other);
+
 /* Keeps the best of repeated measurements, and turns rates into ratios. */
 void cover_data_finish(struct cover_data *data);
 /* The counts stay. */

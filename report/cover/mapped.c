@@ -67,6 +67,14 @@ void mapped_release(struct mapped *file, size_t offset)
     file->released = offset;
 }
 
+struct mapped mapped_from(const struct mapped *file, size_t offset)
+{
+    struct mapped view = *file;
+
+    view.released = offset - offset % WINDOW;
+    return view;
+}
+
 void mapped_close(struct mapped *file)
 {
     if (file->pages)

@@ -15,4 +15,6 @@ bool mapped_open(struct arena *arena, const char *path, struct mapped *file,
                  struct error *err);
 /* Says that the text before `offset` is no longer needed. It stays readable. */
 void mapped_release(struct mapped *file, size_t offset);
+/* A view for one more reader, which starts at `offset`. Never close it. */
+struct mapped mapped_from(const struct mapped *file, size_t offset);
 void mapped_close(struct mapped *file);

@@ -360,7 +360,7 @@ static void find_fields(const struct reader *r)
 }
 
 bool cover_read_table(struct cover_data *data, struct arena *scratch,
-                      struct mapped *file, struct error *err)
+                      struct mapped *file, struct span *span, struct error *err)
 {
     struct reader r = {.data = data,
                        .scratch = scratch,
@@ -373,14 +373,21 @@ bool cover_read_table(struct cover_data *data, struct arena *scratch,
                     known_columns, &r.table, err) ||
         !find_columns(&r, err))
         return false;
-    while (table_next(&r.table, &more, err)) {
-        if (!more) {
+    if (span->start)
+        table_seek(&r.table, span->start);
+    for (bool first = true; table_next(&r.table, &more, err); first = false) {
+        size_t at = more ? table_offset(&r.table, 0) : file->source.size;
+
+        if (first)
+            span->start = at;
+        if (at >= span->end) {
+            span->end = at;
             find_fields(&r);
             return true;
         }
         if (!read_row(&r, err))
             return false;
-        mapped_release(file, table_offset(&r.table, 0));
+        mapped_release(file, at);
     }
     return false;
 }

@@ -1,4 +1,4 @@
-#include "core/recording/members.h"
+#include "core/base/members.h"
 
 #include <string.h>
 
@@ -72,7 +72,7 @@ struct members members_at(const struct source *source, size_t offset)
         .source = source, .at = at + 1, .has_keys = source->text[at] == '{'};
 }
 
-bool members_next(struct members *members, struct member *member)
+bool members_peek(struct members *members, struct member *member)
 {
     const struct source *source = members->source;
     size_t at = skip_blank(source, members->at, ",");
@@ -89,7 +89,15 @@ bool members_next(struct members *members, struct member *member)
         at = skip_blank(source, end, ":");
     }
     member->start = at;
-    members->at = member->end = skip_value(source, at, &member->is_torn);
+    return true;
+}
+
+bool members_next(struct members *members, struct member *member)
+{
+    if (!members_peek(members, member))
+        return false;
+    members->at = member->end =
+        skip_value(members->source, member->start, &member->is_torn);
     return true;
 }
 

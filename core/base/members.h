@@ -1,5 +1,5 @@
 /* Steps through the members of a JSON object or list without parsing them. A
- * recording may be too large to hold as a tree, and a cache that Kernel Tuner
+ * file may be too large to hold as a tree, and a cache that Kernel Tuner
  * is still writing has no end. */
 #pragma once
 
@@ -22,4 +22,6 @@ struct members {
 struct members members_at(const struct source *source, size_t offset);
 /* False at the end. What is malformed comes as a member that does not parse. */
 bool members_next(struct members *members, struct member *member);
+/* The next member's key and start, without passing over its value. */
+bool members_peek(struct members *members, struct member *member);
 bool member_is(const struct member *member, const char *key);
