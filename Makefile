@@ -32,7 +32,7 @@ test: test-build
 test-all: lint test-sanitized test-heavy
 
 test-heavy: test-build
-	@$(INSTALL) all pip-all
+	@$(INSTALL) all pip-all pip-ninja
 	$(PYTEST) -m heavy
 
 test-sanitized:

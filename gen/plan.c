@@ -31,9 +31,11 @@ static bool check_job(struct job *job, struct stage_check *check,
     struct origin origin = job->stage->baseline_origin;
 
     check->jobs++;
-    if (job->misfit && !check->misfits++)
+    /* The spec's baseline was chosen for the spec's problems. */
+    if (job->misfit && !job->run->options.problems && !check->misfits++)
         (void)error_at(&check->misfit, origin.source, origin.offset,
-                       "the baseline is not valid: it breaks %s", job->misfit);
+                       "the baseline is not valid in this space (%s)",
+                       job->misfit);
     if (!job->budget && !check->empty++)
         space_explain_empty(&job->space, &check->emptiness);
     if (job->budget <= BUDGET_LIMIT)

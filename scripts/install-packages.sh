@@ -32,17 +32,24 @@ install_debs() {
 
 # A copy of the list in .venv says that it is installed.
 install_wheels() {
-    installed=$venv/$(basename "$1")
-    cmp -s "$1" "$installed" && return
+    list=$1
+    shift
+    installed=$venv/$(basename "$list")
+    cmp -s "$list" "$installed" && return
     [ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
-    echo "installing $(basename "$1" .txt) into .venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$1"
-    cp "$1" "$installed"
+    echo "installing $(basename "$list" .txt) into .venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$list" "$@"
+    cp "$list" "$installed"
 }
 
 for name; do
     case $name in
     pip-bench) install_wheels "$root/bench/requirements.txt" ;;
+    # Apart, so that all other tests get the system's ninja.
+    pip-ninja)
+        install_wheels "$root/scripts/packages/$name.txt" \
+            --upgrade --target "$venv/new-ninja"
+        ;;
     pip-*) install_wheels "$root/scripts/packages/$name.txt" ;;
     *) install_debs "$root/scripts/packages/$name.txt" ;;
     esac

@@ -91,6 +91,20 @@ static bool make_range(const struct argument_spec *spec, const struct env *env,
     return true;
 }
 
+/* An index that is nearly right is wrong, so only its own tolerance loosens an
+ * integer output. */
+static struct tolerance choose_tolerance(const struct argument_spec *spec,
+                                         enum type type)
+{
+    struct tolerance tolerance = spec->tolerance;
+
+    if (type_is_float(type) && isnan(tolerance.relative))
+        tolerance.relative = spec->for_floats.relative;
+    if (type_is_float(type) && isnan(tolerance.absolute))
+        tolerance.absolute = spec->for_floats.absolute;
+    return tolerance;
+}
+
 static bool make_buffer(const struct subject *subject,
                         const struct argument_spec *spec, bool for_worker,
                         struct argument *argument, struct error *err)
@@ -113,7 +127,7 @@ static bool make_buffer(const struct subject *subject,
     if (!is_output || spec->check == CHECK_NONE)
         return true;
     argument->check = spec->check;
-    argument->tolerance = spec->tolerance;
+    argument->tolerance = choose_tolerance(spec, argument->type);
     argument->check_count = argument->count;
     return bounded(spec->check_size, env, "check_size", argument->count,
                    &argument->check_count, err) &&

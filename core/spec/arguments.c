@@ -212,7 +212,8 @@ bool read_arguments(const struct reader *r, const cJSON *object,
         !read_tolerance(r, json_get(object, "tolerance"), &tolerance))
         return false;
     cJSON_ArrayForEach (node, list) {
-        struct argument_spec argument = {.tolerance = tolerance};
+        struct argument_spec argument = {.tolerance = {NAN, NAN},
+                                         .for_floats = tolerance};
 
         if (!read_argument(r, node, stage, &argument))
             return false;

@@ -75,7 +75,8 @@ struct argument_spec {
     bool reset;
     enum check check;
     const struct expr *check_size; /* NULL: all of it */
-    struct tolerance tolerance;    /* its own, else the stage's */
+    struct tolerance tolerance;    /* its own */
+    struct tolerance for_floats; /* the stage's, for what its own leaves out */
     const char *symbol;
     bool unpassed; /* it reaches the kernel only by `symbol` */
     const struct template *expected_file; /* from the reference's `files` */
