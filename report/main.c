@@ -14,6 +14,8 @@ static const struct {
     {"cover", cover_command},     {"audit", audit_command},
     {"report", report_command},   {"simulate", simulate_command},
     {"devices", devices_command}, {"cache", cache_command},
+    {"status", status_command},   {"explain", explain_command},
+    {"compare", compare_command},
 };
 
 static const char *help_of(struct arena *arena, const char *name)
