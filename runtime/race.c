@@ -27,6 +27,8 @@ enum {
 };
 /* What differs between workers and allocations, which one race cannot see. */
 static const double UNSEEN = 0.005;
+/* The error of a mean of equal numbers. */
+static const double ROUNDING = 1e-12;
 
 struct lane {
     struct runner runner;
@@ -259,7 +261,7 @@ static bool look(struct race *race, double elapsed_ms)
     /* So few heats settle a race only if they are costly, or all agree. */
     return race->heats > LOOKS[0]
                ? width < WIDE
-               : !race->count || race->lanes[0]->gap.error == 0;
+               : !race->count || race->lanes[0]->gap.error < ROUNDING;
 }
 
 static bool run_final(struct race *race, struct error *err)
