@@ -91,6 +91,22 @@ static bool open_runner(const char *uri, struct device **device,
     return false;
 }
 
+/* Under a locale with decimal commas, a time of 1,5 would be read as 1. */
+static const char **with_plain_numbers(struct arena *arena, struct strings own)
+{
+    const char *all = getenv("LC_ALL");
+    struct strings env = {0};
+
+    if (all && *all) {
+        strings_add(arena, &env, "LC_ALL");
+        strings_add(arena, &env, arena_printf(arena, "LANG=%s", all));
+    }
+    strings_add(arena, &env, "LC_NUMERIC=C");
+    for (size_t i = 0; i < own.count; i++)
+        strings_add(arena, &env, own.items[i]);
+    return env.items;
+}
+
 static bool prepare(struct runner *runner, const struct errand *errand,
                     const char *output, struct trial *trial, struct error *err)
 {
@@ -109,8 +125,8 @@ static bool prepare(struct runner *runner, const struct errand *errand,
         return false;
     trial->command.argv =
         marks_fill(arena, &trial->script.argv, trial->texts).items;
-    trial->command.env =
-        marks_fill(arena, &trial->script.env, trial->texts).items;
+    trial->command.env = with_plain_numbers(
+        arena, marks_fill(arena, &trial->script.env, trial->texts));
     return mirror_folder(request, &trial->script, &runner->known_files,
                          &trial->command.folder, err);
 }

@@ -1,69 +1,15 @@
 /* Groups failures by their cause. */
 #include "report/view/analysis.h"
 
-#include <stdlib.h>
-#include <string.h>
+#include "core/cause.h"
 
-enum {
-    MAX_CAUSE_BYTES = 300
-};
+#include <stdlib.h>
 
 struct cluster {
     struct cause cause;
     bool *varies; /* for each factor */
     size_t place;
 };
-
-static size_t first_line_length(const char *detail)
-{
-    size_t length = strcspn(detail, "\r\n");
-
-    if (length <= MAX_CAUSE_BYTES)
-        return length;
-    for (length = MAX_CAUSE_BYTES; length && (detail[length] & 0xc0) == 0x80;)
-        length--;
-    return length;
-}
-
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-/* Sizes, indices and addresses differ from one candidate to the next. A number
- * after one of these words is the cause itself. */
-static bool names_the_cause(const char *line, size_t at)
-{
-    static const char *const words[] = {"signal ", "status ", "code "};
-
-    for (size_t i = 0; i < COUNT(words); i++)
-        if (at >= strlen(words[i]) &&
-            starts_with(line + at - strlen(words[i]), words[i]))
-            return true;
-    return false;
-}
-
-static struct key cause_key(enum status status, const char *line, size_t length)
-{
-    char shape[MAX_CAUSE_BYTES + 1] = {(char)status};
-    size_t size = 1;
-
-    for (size_t i = 0; i < length;) {
-        size_t sign = line[i] == '-';
-
-        if (!is_digit(line[i + sign])) {
-            shape[size++] = line[i++];
-            continue;
-        }
-        shape[size++] = names_the_cause(line, i) ? line[i] : '#';
-        if (names_the_cause(line, i))
-            for (i++; i < length && is_digit(line[i]); i++)
-                shape[size++] = line[i];
-        else
-            i += strspn(line + i, "0123456789abcdefx.+-");
-    }
-    return key_of(shape, size);
-}
 
 static struct cluster *new_cluster(struct arena *arena,
                                    const struct analysis *a, size_t candidate,
@@ -73,8 +19,7 @@ static struct cluster *new_cluster(struct arena *arena,
 
     cluster->cause = (struct cause){
         .status = a->problem->candidates[candidate].verdict.status,
-        .text = *line ? arena_copy(arena, line, first_line_length(line))
-                      : "no cause was given",
+        .text = *line ? line : "no cause was given",
         .example = candidate};
     cluster->varies = NEW(arena, bool, a->nfactors);
     return cluster;
@@ -126,13 +71,12 @@ void find_causes(struct arena *arena, struct analysis *a)
 
     for (size_t i = 0; i < count; i++) {
         struct verdict verdict = a->problem->candidates[i].verdict;
-        const char *line = verdict.detail ? verdict.detail : "";
 
         if (verdict.status == STATUS_OK)
             continue;
 
-        struct key key =
-            cause_key(verdict.status, line, first_line_length(line));
+        const char *line = cause_of_failure(arena, verdict);
+        struct key key = cause_key(verdict.status, line);
 
         owners[i] = map_get(&by_key, key);
         if (!owners[i]) {
