@@ -149,7 +149,8 @@ def test_each_package_works_with_the_checkout_gone(box):
     box.run(f"git init -q && git add . && git {identity} commit -qm x", cwd="origin")
     box.run(["git", "clone", "-q", (box.dir / "origin").as_uri(), "clone"])
     make = ["make", "install", "deb", "tarball", f"PREFIX={box.dir / 'installed'}"]
-    box.run(make, cwd="clone", timeout=1800)
+    # Without optimisation, which is most of the time of a build.
+    box.run(make, cwd="clone", timeout=1800, CMAKE_BUILD_TYPE="None")
     box.run("mv clone/build/dist . && rm -rf clone origin")
 
     tune_an_example(box, box.dir / "installed", "from-install")

@@ -1,5 +1,7 @@
 #include "core/summary.h"
 
+#include "core/cause.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -95,7 +97,7 @@ summary_commonest_failure(struct arena *arena,
             continue;
 
         struct key cause =
-            key_of(verdict->detail, strcspn(verdict->detail, "\n"));
+            cause_key(verdict->status, cause_of_failure(arena, *verdict));
         size_t *seen = map_get(&counts, cause);
         if (!seen)
             map_put(&counts, cause, seen = NEW(arena, size_t, 1));
