@@ -6,6 +6,7 @@
 #include "core/spec/spec.h"
 
 struct results;
+struct servers;
 
 /* Code, for one kind of device and, if `env` is set, one candidate of one
  * problem. */
@@ -20,11 +21,23 @@ struct subject {
     struct arena *arena; /* lives at least as long as this candidate's step */
 };
 
+/* How a request to a compile server ended. */
+enum service {
+    SERVICE_ANSWERED,
+    SERVICE_TIMED_OUT,
+    SERVICE_LOST, /* perhaps through an earlier compile: blame nobody */
+};
+
 /* One compile. */
 struct build {
     const char *folder; /* empty, absolute, and removed afterwards */
     const char *output; /* the file to write, in `folder` */
     double timeout_s;
+    /* NULL, or passes `request` to the back end's `serve`, in a process that
+     * stays warm between compiles. */
+    enum service (*ask_server)(const struct build *build, struct bytes request,
+                               struct bytes *reply);
+    const struct servers *servers;
 
     struct verdict verdict; /* ok, compile_failed or timeout */
     const char *log;        /* what the compiler said; may be NULL */
@@ -75,6 +88,9 @@ struct backend {
                    struct error *err);
     bool (*compile)(const struct subject *subject, struct build *build,
                     struct error *err);
+    /* Optional. Answers a build's `ask_server`. False ends the server. */
+    bool (*serve)(struct arena *arena, struct bytes request,
+                  struct bytes *reply);
     /* Writes shell commands that repeat the compile, or the run, by hand. */
     bool (*show)(const struct subject *subject, struct text *out,
                  struct error *err);

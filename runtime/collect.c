@@ -2,12 +2,13 @@
 #include "backends/backends.h"
 #include "core/run/trail.h"
 #include "core/summary.h"
-#include "runtime/edge.h"
+#include "runtime/server.h"
 
 #include <stdio.h>
 
 static void shut_down(struct run *run)
 {
+    servers_shut_down(run);
     for (size_t k = 0; k < run->nkinds; k++) {
         struct pool pool = edge_pool(run, &run->kinds[k]);
 

@@ -1,7 +1,7 @@
 #include "runtime/compile.h"
 
 #include "core/base/clock.h"
-#include "runtime/edge.h"
+#include "runtime/server.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -92,6 +92,7 @@ static bool compile(struct job *job, const struct toolchain *tools,
                               .timeout_s = job->stage->compile_timeout_s};
         double since_s = settled_date_s(job->run);
 
+        server_offer(job->run, subject.code->backend, &build);
         unsettled = false;
         ok = run_compiler(&subject, &build, err) &&
              store_build(job, tools, recipe, &build, since_s, &unsettled, err);

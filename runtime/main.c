@@ -3,6 +3,7 @@
 #include "runtime/pool/keeper.h"
 #include "runtime/pool/relay.h"
 #include "runtime/probe.h"
+#include "runtime/server.h"
 #include "runtime/try/try.h"
 #include "runtime/worker/worker.h"
 
@@ -20,7 +21,7 @@ static const struct {
     {"collect", collect_main}, {"worker", worker_main},
     {"keep", keep_main},       {"relay", relay_main},
     {"probe", probe_main},     {"try", try_main},
-    {"launch", launch_main},
+    {"launch", launch_main},   {"serve", serve_main},
 };
 
 static bool dispatch(struct arena *arena, const char *const *argv,

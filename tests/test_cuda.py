@@ -1,6 +1,9 @@
 """The CUDA back end, with the real compilers, on a GPU if there is one."""
 
 import json
+import os
+import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -257,3 +260,38 @@ def test_triton_example(gpu):
     gpu.example("triton")
     results = gpu.tune("--strategy", "random", "--budget", "3")
     assert statuses(results) == {"ok"}
+
+
+def artifacts(store):
+    return sorted(p.name for p in store.glob("v1/artifacts/**/*") if p.is_file())
+
+
+def test_a_warm_compiler_makes_the_same_code_as_a_fresh_one(gpu):
+    hidden = """
+    namespace { __device__ float hidden; }
+    static __device__ __noinline__ void greet() { printf("%d", COST); }
+    __global__ void other() { hidden = COST; greet(); }
+    """
+    costs = [100, 90, 80, 70]
+    twice(gpu, {"COST": costs}, hidden)
+    gpu.run("ctuner-gen && ninja -j1")
+    assert work(gpu.results()) == (4, 4)
+    fresh = gpu.root / "fresh"
+    gpu.run(["ctuner-gen", "--cache", fresh])
+    for cost in costs:
+        gpu.run(["ctuner", "try", f"COST={cost}"])
+    assert artifacts(fresh) == artifacts(gpu.cache) != []
+
+
+def test_a_compiler_that_is_killed_costs_no_result(gpu):
+    twice(gpu, {"COST": [100, 90, 80, 70]})
+    gpu.run("ctuner-gen")
+    with ThreadPoolExecutor() as pool:
+        run, killed = pool.submit(gpu.ninja), set()
+        while not killed and not run.done():
+            for pid, line in gpu.processes().items():
+                if line.split()[1:2] == ["serve"]:
+                    os.kill(pid, signal.SIGKILL)
+                    killed.add(pid)
+        assert statuses(run.result()) == {"ok"} and killed
+    assert not gpu.processes()

@@ -127,7 +127,7 @@ static bool compile_by_nvrtc(const struct subject *subject, struct build *build,
     job.name = path_join(arena, folders.count ? folders.items[0] : ".",
                          "candidate.cu");
     job.source = text_string(&source);
-    return compile_apart("NVRTC", nvrtc_compile, subject, &job, build, err);
+    return nvrtc_compile(subject, &job, build, err);
 }
 
 static bool compile_by_nvcc(const struct subject *subject, struct build *build,
@@ -176,5 +176,6 @@ const struct backend backend_cuda = {
     .identify = identify,
     .recipe = recipe,
     .compile = compile,
+    .serve = nvrtc_serve,
     .show = show,
 };

@@ -4,18 +4,32 @@
 #include "backends/gpu/library.h"
 #include "backends/gpu/resources.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #define IMPORT(name, symbol, result, parameters)                               \
     {#symbol, offsetof(struct nvrtc_api, name)},
+
+/* A job as words: these, then the names, then the options. */
+enum {
+    WORD_NVRTC,
+    WORD_BUILTINS,
+    WORD_NAME,
+    WORD_SOURCE,
+    WORD_NNAMES,
+    FIXED_WORDS
+};
 
 static struct nvrtc_api nvrtc;
 
 static bool load(const struct toolkit *toolkit, struct error *err)
 {
     static const struct import imports[] = {NVRTC_CALLS(IMPORT){0}};
-    void *library;
+    static void *library;
 
+    /* A run has one toolkit, so a server loads it once. */
+    if (library)
+        return true;
     /* NVRTC asks for this one by name, and the loader may not know the way. */
     library_open((const char *const[]){toolkit->builtins, NULL}, err);
     library = library_open((const char *const[]){toolkit->nvrtc, NULL}, err);
@@ -103,21 +117,13 @@ static bool save(struct arena *arena, const struct nvrtc_job *job,
     return names_write(arena, build->output, code, &names, err);
 }
 
-bool nvrtc_compile(const struct subject *subject, const void *untyped_job,
-                   struct build *build, struct error *err)
+static bool conclude(struct arena *arena, const struct nvrtc_job *job,
+                     void *program, int status, struct build *build,
+                     struct error *err)
 {
-    const struct nvrtc_job *job = untyped_job;
-    struct arena *arena = subject->arena;
-    void *program = NULL;
-    const char *log;
-    int status;
+    const char *log = fetch(arena, program, nvrtc.log_size, nvrtc.log).data;
 
-    if (!load(&job->toolkit, err))
-        return false;
-    status = compile_quickly(arena, job, &program);
-    log = fetch(arena, program, nvrtc.log_size, nvrtc.log).data;
     build->log = resources_strip_ptxas(arena, log);
-    /* The process ends next, so the program is not destroyed. */
     if (status == RTC_OK)
         return save(arena, job, program, log, build, err);
     if (status == RTC_OUT_OF_MEMORY || status == RTC_NO_BUILTINS)
@@ -126,4 +132,68 @@ bool nvrtc_compile(const struct subject *subject, const void *untyped_job,
     if (!*build->log)
         build->log = nvrtc.error_name(status);
     return true;
+}
+
+static bool compile_here(const struct subject *subject, const void *untyped_job,
+                         struct build *build, struct error *err)
+{
+    const struct nvrtc_job *job = untyped_job;
+    void *program = NULL;
+
+    if (!load(&job->toolkit, err))
+        return false;
+
+    int status = compile_quickly(subject->arena, job, &program);
+    bool ok = conclude(subject->arena, job, program, status, build, err);
+    nvrtc.destroy(&program);
+    return ok;
+}
+
+bool nvrtc_compile(const struct subject *subject, const struct nvrtc_job *job,
+                   struct build *build, struct error *err)
+{
+    struct arena *arena = subject->arena;
+    const struct strings *names = &job->names.spelled;
+    const char *fixed[FIXED_WORDS] = {
+        [WORD_NVRTC] = job->toolkit.nvrtc,
+        [WORD_BUILTINS] = job->toolkit.builtins ? job->toolkit.builtins : "",
+        [WORD_NAME] = job->name,
+        [WORD_SOURCE] = job->source,
+        [WORD_NNAMES] = arena_printf(arena, "%zu", names->count),
+    };
+    struct strings words = {0};
+
+    for (size_t i = 0; i < FIXED_WORDS; i++)
+        strings_add(arena, &words, fixed[i]);
+    for (size_t i = 0; i < names->count; i++)
+        strings_add(arena, &words, names->items[i]);
+    for (size_t i = 0; i < job->options.count; i++)
+        strings_add(arena, &words, job->options.items[i]);
+    return compile_served("NVRTC", compile_here, subject, job, &words, build,
+                          err);
+}
+
+bool nvrtc_serve(struct arena *arena, struct bytes request, struct bytes *reply)
+{
+    struct served served;
+
+    if (!served_read(arena, request, &served) ||
+        served.words.count < FIXED_WORDS)
+        return false;
+
+    const char **words = served.words.items;
+    size_t nnames = strtoul(words[WORD_NNAMES], NULL, 10);
+    size_t nrest = served.words.count - FIXED_WORDS;
+    if (nnames > nrest)
+        return false;
+
+    struct nvrtc_job job = {
+        .toolkit.nvrtc = words[WORD_NVRTC],
+        .toolkit.builtins = *words[WORD_BUILTINS] ? words[WORD_BUILTINS] : NULL,
+        .name = words[WORD_NAME],
+        .source = words[WORD_SOURCE],
+        .names.spelled = {words + FIXED_WORDS, nnames},
+        .options = {words + FIXED_WORDS + nnames, nrest - nnames},
+    };
+    return served_answer(arena, &served, compile_here, &job, reply);
 }

@@ -1,4 +1,4 @@
-/* One compile by NVRTC, in this process. */
+/* One compile by NVRTC. */
 #pragma once
 
 #include "backends/cuda/toolkit.h"
@@ -13,5 +13,8 @@ struct nvrtc_job {
     struct code_names names; /* `lowered` is empty */
 };
 
-/* `job` is a struct nvrtc_job. */
-compile_function nvrtc_compile;
+bool nvrtc_compile(const struct subject *subject, const struct nvrtc_job *job,
+                   struct build *build, struct error *err);
+/* The back end's `serve`. */
+bool nvrtc_serve(struct arena *arena, struct bytes request,
+                 struct bytes *reply);

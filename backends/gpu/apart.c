@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     LOG_LIMIT = 1 << 16,
@@ -26,8 +27,12 @@ struct task {
 static void prepare_heap(void)
 {
 #ifdef M_TRIM_THRESHOLD
+    static bool is_prepared;
     char *heap;
 
+    if (is_prepared)
+        return;
+    is_prepared = true;
     mallopt(M_MMAP_THRESHOLD, HEAP_SIZE + PAGE_SIZE);
     mallopt(M_TRIM_THRESHOLD, 1 << 30);
     heap = xmalloc(HEAP_SIZE);
@@ -44,24 +49,34 @@ static const char *shorten(struct arena *arena, const char *log)
     return arena_printf(arena, "%.*s\n[cut]\n", LOG_LIMIT, log);
 }
 
-static int work(void *context)
+/* Compiles in this process, and writes the outcome as JSON. */
+static bool compile_here(const struct task *task, struct text *outcome)
 {
-    const struct task *task = context;
-    struct arena *arena = task->subject->arena;
-    struct text outcome = {.arena = arena};
-    struct json_writer json = {.out = &outcome};
+    struct json_writer json = {.out = outcome};
     struct error err = {0};
+    bool ok;
 
     prepare_heap();
+    ok = task->compile(task->subject, task->job, task->build, &err);
     json_object(&json, NULL);
-    if (task->compile(task->subject, task->job, task->build, &err)) {
+    if (ok) {
         json_bool(&json, "ok", task->build->verdict.status == STATUS_OK);
-        json_string(&json, "log", shorten(arena, task->build->log));
+        json_string(&json, "log", shorten(outcome->arena, task->build->log));
         bindings_to_json(&json, "resources", &task->build->resources);
     } else {
         json_string(&json, "error", err.text);
     }
     json_end_object(&json);
+    return ok;
+}
+
+static int work(void *context)
+{
+    const struct task *task = context;
+    struct text outcome = {.arena = task->subject->arena};
+    struct error err;
+
+    compile_here(task, &outcome);
     if (!file_write(task->outcome_path, text_bytes(&outcome), &err))
         return error_report("ctuner-run", &err);
     return 0;
@@ -82,17 +97,12 @@ static const char *describe_failure(struct arena *arena, const char *name,
     return at == log ? log : arena_printf(arena, "%.*s\n%s", length, at, log);
 }
 
-static bool read_outcome(const char *name, const struct task *task,
+static bool read_outcome(struct arena *arena, const char *name,
+                         struct bytes text, struct build *build,
                          struct error *err)
 {
-    struct arena *arena = task->subject->arena;
-    struct build *build = task->build;
-    struct bytes text;
-    const cJSON *outcome;
+    const cJSON *outcome = json_parse(arena, text);
 
-    if (!file_read(arena, task->outcome_path, 8 * LOG_LIMIT, &text, err))
-        return false;
-    outcome = json_parse(arena, text);
     if (!json_get(outcome, "ok"))
         return error_job(err, "%s: %s", name,
                          json_get_string(outcome, "error", "no answer"));
@@ -102,6 +112,14 @@ static bool read_outcome(const char *name, const struct task *task,
             STATUS_COMPILE_FAILED, describe_failure(arena, name, build->log)};
     bindings_from_json(arena, json_get(outcome, "resources"),
                        &build->resources);
+    return true;
+}
+
+static bool time_out(struct arena *arena, struct build *build)
+{
+    build->verdict = (struct verdict){
+        STATUS_TIMEOUT,
+        arena_printf(arena, "the compile took over %g s", build->timeout_s)};
     return true;
 }
 
@@ -122,23 +140,78 @@ bool compile_apart(const char *name, compile_function *compile,
         .merge_output = true,
     };
     struct process_result result;
+    struct bytes outcome;
     const char *end;
 
     if (!process_run(arena, &command, &result, err))
         return false;
     if (process_succeeded(&result) && file_exists(task.outcome_path))
-        return read_outcome(name, &task, err);
-    if (result.end == PROCESS_TIMED_OUT) {
-        build->verdict = (struct verdict){
-            STATUS_TIMEOUT, arena_printf(arena, "the compile took over %g s",
-                                         build->timeout_s)};
-        return true;
-    }
+        return file_read(arena, task.outcome_path, 8 * LOG_LIMIT, &outcome,
+                         err) &&
+               read_outcome(arena, name, outcome, build, err);
+    if (result.end == PROCESS_TIMED_OUT)
+        return time_out(arena, build);
     end = arena_printf(arena, "%s %s\n%.*s", name,
                        process_describe(arena, &result), (int)result.out.size,
                        result.out.size ? result.out.data : "");
     if (process_hit_by_machine(&result))
         return error_job(err, "%s", end);
     build->verdict = (struct verdict){STATUS_COMPILE_FAILED, end};
+    return true;
+}
+
+static void add_word(struct text *request, const char *word)
+{
+    text_append(request, word, strlen(word) + 1);
+}
+
+/* Only a fresh process can show that a crash is the candidate's own. */
+bool compile_served(const char *name, compile_function *compile,
+                    const struct subject *subject, const void *job,
+                    const struct strings *words, struct build *build,
+                    struct error *err)
+{
+    struct text request = {.arena = subject->arena};
+    enum service service = SERVICE_LOST;
+    struct bytes reply;
+
+    add_word(&request, inputs_folder(subject->spec->inputs));
+    add_word(&request, build->output);
+    for (size_t i = 0; i < words->count; i++)
+        add_word(&request, words->items[i]);
+    if (build->ask_server)
+        service = build->ask_server(build, text_bytes(&request), &reply);
+    if (service == SERVICE_ANSWERED)
+        return read_outcome(subject->arena, name, reply, build, err);
+    if (service == SERVICE_TIMED_OUT)
+        return time_out(subject->arena, build);
+    return compile_apart(name, compile, subject, job, build, err);
+}
+
+bool served_read(struct arena *arena, struct bytes request,
+                 struct served *served)
+{
+    struct strings all = {0};
+
+    for (size_t at = 0; at < request.size; at += strlen(request.data + at) + 1)
+        strings_add(arena, &all, request.data + at);
+    if (all.count < 2)
+        return false;
+    *served = (struct served){
+        all.items[0], all.items[1], {all.items + 2, all.count - 2}};
+    return true;
+}
+
+bool served_answer(struct arena *arena, const struct served *served,
+                   compile_function *compile, const void *job,
+                   struct bytes *reply)
+{
+    struct task task = {compile, &(struct subject){.arena = arena}, job,
+                        &(struct build){.output = served->output}, NULL};
+    struct text outcome = {.arena = arena};
+
+    if (chdir(served->folder) != 0 || !compile_here(&task, &outcome))
+        return false;
+    *reply = text_bytes(&outcome);
     return true;
 }
