@@ -164,8 +164,8 @@ class Project:
         return self
 
     def plant(self, fast, wrong, path="late/factor.h"):
-        text = f"#define FACTOR 2\n#define FAST {fast}\n#define WRONG {wrong}\n"
-        self.box.write(path, text)
+        text = f"#define FACTOR 2\n#define FAST {fast}\n#ifndef WRONG\n"
+        self.box.write(path, f"{text}#define WRONG {wrong}\n#endif\n")
 
     def edit(self, name, old, new):
         path = self.box.dir / name
