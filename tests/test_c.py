@@ -82,7 +82,7 @@ def test_the_faster_candidate_wins(box):
 
     assert (results["format"], results["name"]) == (1, "demo")
     assert problem["problem"] == {"N": 100}
-    assert problem["space"] == {"raw": 3, "valid": 3}
+    assert problem["space"]["raw"] == problem["space"]["valid"] == 3
     assert problem["baseline"]["config"] == {"V": "SLOW"}
     assert best["config"] == {"V": "FAST"}
     assert 1 < best["interval"][0] <= best["speedup"] <= best["interval"][1]

@@ -189,7 +189,7 @@ def test_an_edit_during_a_compile(box, tuned, edit, moment):
 def test_an_edit_that_is_undone_before_the_compile_ends(box, tuned):
     project = Project(box).copy(tuned)
     project.set_tiles([1, 2, 4])
-    edit = "mkdir ../once 2>&- && sed -i.old s/3/2/ late/factor.h"
+    edit = '[ "$what" = 2 ] && mkdir ../once 2>&- && sed -i.old s/3/2/ late/factor.h'
     undo = "mv late/factor.h.old late/factor.h 2>&- || true"
     project.check(box.ninja(BEFORE=edit, AFTER=undo), [1, 2, 4])
     assert project.take_work().compiled == [2, 2]
@@ -206,7 +206,8 @@ def test_two_runs_at_once_do_each_step_once(project, second):
         assert ninja.returncode == 0, output
     done = project.take_work()
     assert (done.compiled, done.timed) == ([*TILES, "plain"], [3, 4, 7])
-    assert box.results()["problems"][0]["best"] == (
-        box.results(second)["problems"][0]["best"]
+    assert (
+        box.results()["problems"][0]["best"]
+        == (box.results(second)["problems"][0]["best"])
     )
     recover(project)

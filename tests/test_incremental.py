@@ -7,7 +7,8 @@ import random
 import shutil
 
 import pytest
-from sandbox import Sandbox, work
+from gpus import events, twice, use_standin
+from sandbox import BUILD, Sandbox, work
 from watched import BASELINE, Project
 
 TILES = [1, 4, 8]
@@ -219,6 +220,21 @@ def test_another_processor(project):
     cpu.write_text("model name\t: Newer\n")
     project.box.env["NATIVE"] = f"-march={new}"
     project.costs(EVERYTHING, OTHERS)
+
+
+@pytest.mark.parametrize("retune", [Sandbox.tune, Sandbox.ninja])
+def test_another_driver(box, retune):
+    use_standin(box)
+    standin = BUILD / "tests" / "standin" / "libcuda.so.1"
+    library = box.write("../lib/libcuda.so.1", standin.read_bytes())
+    box.env["LD_LIBRARY_PATH"] = f"{library.parent}:{box.env['LD_LIBRARY_PATH']}"
+    twice(box, {"COST": [20, 10]})
+    assert work(box.tune()) == (2, 2)
+    loads = len(events(box, "load"))
+    box.env["STANDIN_NEWER"] = "1"
+    library.write_bytes(standin.read_bytes() + b"newer")
+    assert work(retune(box)) == (0, 2)
+    assert len(events(box, "load")) > loads
 
 
 def test_what_is_checked_costs_timings(project):

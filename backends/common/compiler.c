@@ -3,6 +3,7 @@
 #include "backends/common/cpu.h"
 #include "backends/common/includes.h"
 #include "backends/common/toolchain.h"
+#include "core/base/clock.h"
 #include "core/base/process.h"
 
 #include <string.h>
@@ -155,6 +156,7 @@ struct invocation {
     struct text text;
     const char *source, *rule; /* files in the scratch folder */
     struct strings argv;
+    double started_s;
 };
 
 static void add_all(struct arena *arena, struct strings *argv,
@@ -293,7 +295,8 @@ static bool find_headers(const struct compiler *compiler,
         !strstr(build->log, "fatal error") &&
         file_read(subject->arena, call->rule, SOURCE_LIMIT, &rule, &ignored) &&
         strstr(rule.data, path_name(call->source)))
-        includes_from_rule(includes, text_bytes(&call->text), rule);
+        includes_from_rule(includes, text_bytes(&call->text), rule,
+                           call->started_s);
     else
         includes_guess(includes, text_bytes(&call->text));
     add_named_files(subject->arena, flags, includes);
@@ -378,6 +381,7 @@ bool compiler_compile(const struct compiler *compiler,
     add_all(arena, &call.argv,
             &(struct strings){
                 (const char *[]){"-MD", "-MF", call.rule, "-MT", "kernel"}, 5});
+    call.started_s = clock_date_s();
     if (!process_run(arena,
                      &(struct command){
                          .argv = call.argv.items,

@@ -20,6 +20,7 @@ struct includes {
     struct map listed; /* the paths in `headers` and `absent` */
     struct map read;   /* those that the compiler said it read */
     size_t nscanned;   /* of `headers` */
+    double started_s;  /* the date of the compile, if there is a rule */
     bool guessing;
     bool computed_include, computed_test; /* a macro names a header */
     struct directives defined;
@@ -75,9 +76,18 @@ static void list(struct includes *in, struct strings *paths, const char *path)
     strings_add(in->arena, paths, path);
 }
 
+/* A file that the compiler did not read may have come after it looked there.
+ * Listed as absent, it has the compile done again. */
+static bool came_late(const struct includes *in, const char *path)
+{
+    return in->started_s && !map_get(&in->read, path_key(path)) &&
+           file_changed_since(locate(in, path), in->started_s);
+}
+
 static void list_if_absent(struct includes *in, const char *path)
 {
-    if (!map_get(&in->listed, path_key(path)) && !kind_of(in, path))
+    if (!map_get(&in->listed, path_key(path)) &&
+        (!kind_of(in, path) || came_late(in, path)))
         list(in, &in->build->absent, path);
 }
 
@@ -159,6 +169,8 @@ static void follow(struct includes *in, const struct directive *directive,
         bool was_read = map_get(&in->read, path_key(path));
         mode_t kind = was_read ? S_IFREG : kind_of(in, path);
 
+        if (kind == S_IFREG && came_late(in, path))
+            kind = 0;
         if (!kind)
             strings_add(in->arena, &missed, path);
         if (kind != S_IFREG)
@@ -269,10 +281,11 @@ static void list_shadows(struct includes *in, const char *path)
 }
 
 void includes_from_rule(struct includes *in, struct bytes text,
-                        struct bytes rule)
+                        struct bytes rule, double started_s)
 {
     struct strings files = directives_of_rule(in->arena, rule);
 
+    in->started_s = started_s;
     for (size_t i = 0; i < files.count; i++) {
         const char *path = tidy(in, files.items[i]);
 

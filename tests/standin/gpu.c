@@ -146,7 +146,7 @@ const char *standin_error_name(int status)
 
 int on_version(int *version)
 {
-    *version = FRONT(13000, 50221153);
+    *version = FRONT(13000, 50221153) + (getenv("STANDIN_NEWER") ? 10 : 0);
     return GPU_OK;
 }
 

@@ -6,6 +6,7 @@
  * STANDIN_DEVICES  "NAME:TARGET:SLOWNESS,...": default one card; "" for none
  * STANDIN_LOG      a file that gets a line "EVENT DEVICE" for init and load
  * STANDIN_DIES     "DEVICE:LOADS": after so many loads it fails, for good
+ * STANDIN_NEWER    if set, it claims a later version
  * STANDIN_USERS, STANDIN_THROTTLE   what NVML reports
  *
  * Code may hold the text "standin: ROLE COST": what its kernels do wrong (see
