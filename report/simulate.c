@@ -5,7 +5,7 @@
 #include "core/recording/recording.h"
 #include "core/run/limits.h"
 #include "report/commands.h"
-#include "search/search.h"
+#include "search/prior.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -141,39 +141,32 @@ static bool read_space(struct simulation *sim, struct error *err)
     return space_build(sim->arena, &sim->def, &env, &sim->space, err);
 }
 
-/* Keeps the rows whose values are on the space's axes. */
 static bool read_prior(const struct simulation *sim, const char *path,
-                       struct observations *prior, struct error *err)
+                       struct observations *found, struct error *err)
 {
     const struct space *space = &sim->space;
-    struct value config[RECORDING_MAX_PARAMETERS];
-    int columns[RECORDING_MAX_PARAMETERS];
+    struct prior prior = prior_new(sim->arena, space, NULL);
+    const char *names[RECORDING_MAX_PARAMETERS];
+    struct value values[RECORDING_MAX_PARAMETERS];
     struct recording other;
 
     if (!read_recording(sim->arena, path, &other, err))
         return false;
-    for (size_t i = 0; i < space->naxes; i++) {
-        columns[i] = recording_column(&other, space->axes[i].name);
-        if (columns[i] < 0 && space->axes[i].count > 1)
+    for (size_t i = 0; i < space->naxes; i++)
+        if (recording_column(&other, space->axes[i].name) < 0 &&
+            space->axes[i].count > 1)
             return error_input(err, "%s lacks the parameter '%s'", path,
                                space->axes[i].name);
-    }
-
-    struct points points = {
-        NEW(sim->arena, uint32_t, other.nrows * space->naxes), 0};
-    double *costs = NEW(sim->arena, double, other.nrows);
-
+    for (size_t i = 0; i < other.ncolumns; i++)
+        names[i] = other.columns[i].name;
     for (size_t row = 0; row < other.nrows; row++) {
-        for (size_t i = 0; i < space->naxes; i++)
-            config[i] = space->axes[i].count > 1
-                            ? recording_value(&other, row, columns[i])
-                            : space->axes[i].values[0];
-        if (space_point(space, config,
-                        points.indices + points.count * space->naxes))
-            costs[points.count++] = other.outcomes[row].time_ms;
+        for (size_t i = 0; i < other.ncolumns; i++)
+            values[i] = recording_value(&other, row, i);
+        prior_add(&prior, &(struct bindings){other.ncolumns, names, values},
+                  other.outcomes[row].time_ms);
     }
-    *prior = (struct observations){points, costs};
-    return points.count ||
+    *found = prior_finish(&prior);
+    return found->points.count ||
            error_input(err, "%s has no row with the values of %s", path,
                        sim->path);
 }

@@ -1,15 +1,27 @@
-/* The log has a short index record for each job, all under the log's own name:
- * {"job", "problem", "body"}. The body is {"names": [...], "rows": [[cost,
+/* A kernel's log has a short entry for each job, all under the log's own name:
+ * {"job", "problem": {...}, "names": [...], "body"}. The body has a log of its
+ * own, so that a search reads only those that it uses. It is {"rows": [[cost,
  * values...]]}, with null for a failure. */
 #include "runtime/history.h"
+
+#include "search/prior.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum {
-    MOST_PRIORS = 8,
-    BEST_KEPT = 300,
-    OTHERS_KEPT = 700,
+    MOST_PRIORS = 6,
+    BEST_KEPT = 1000,
+    OTHERS_KEPT = 1000,
+    /* Another type or flag is as far away as a size 2^this times as large. */
+    UNLIKE = 8,
+};
+
+struct entry {
+    struct key job, body;
+    struct strings names;
+    double distance; /* of its problem */
+    size_t age;
 };
 
 static struct key log_name(struct job *job)
@@ -19,10 +31,10 @@ static struct key log_name(struct job *job)
     struct bindings names =
         job_bindings(job, NEW(job->arena, struct value, job->def.nparameters));
 
-    hash_text(&hasher, "back end", code->backend->name);
-    hash_text(&hasher, "kernel",
-              code->nlaunches ? template_text(code->launches[0].kernel) : NULL);
-    hash_key(&hasher, "parameters", bindings_key(&names));
+    if (code->nlaunches && code->launches[0].kernel)
+        hash_text(&hasher, "kernel", template_text(code->launches[0].kernel));
+    else
+        hash_key(&hasher, "parameters", bindings_key(&names));
     return hasher_key(&hasher);
 }
 
@@ -60,8 +72,6 @@ static struct bytes write_body(struct job *job, const struct course *course)
             sorted[count++] = &course->candidates[i];
     qsort(sorted, count, sizeof *sorted, compare_costs);
     json_object(&json, NULL);
-    json_strings(&json, "names",
-                 &(struct strings){job->stage->space.parameter_names, width});
     json_array(&json, "rows");
     for (size_t i = 0; i < count;
          i += i < BEST_KEPT ? 1 : (count - BEST_KEPT) / OTHERS_KEPT + 1) {
@@ -79,7 +89,7 @@ static struct bytes write_body(struct job *job, const struct course *course)
 void history_add(struct job *job, const struct course *course)
 {
     struct key name = log_name(job), who = identity(job, course);
-    struct log *log = store_log(job->run->store, name);
+    struct store *store = job->run->store;
     struct bytes body = write_body(job, course);
     struct key key = key_of(body.data, body.size);
     struct text entry = {.arena = job->arena};
@@ -88,67 +98,133 @@ void history_add(struct job *job, const struct course *course)
 
     json_object(&json, NULL);
     json_key(&json, "job", who);
-    json_key(&json, "problem", bindings_key(job->problem));
+    bindings_to_json(&json, "problem", job->problem);
+    json_strings(&json, "names",
+                 &(struct strings){job->stage->space.parameter_names,
+                                   job->def.nparameters});
     json_key(&json, "body", key);
     json_end_object(&json);
-    if (log_append(log, key, body, &ignored))
-        log_append(log, name, text_bytes(&entry), &ignored);
+    if (log_append(store_log(store, key), key, body, &ignored))
+        log_append(store_log(store, name), name, text_bytes(&entry), &ignored);
 }
 
-static bool read_row(struct job *job, const struct strings *names,
-                     const cJSON *row, uint32_t *point)
+static double problem_distance(const struct bindings *own,
+                               const struct bindings *other)
 {
-    struct value *values = NEW(job->arena, struct value, names->count);
+    double distance = 0;
+
+    for (size_t i = 0; i < own->count; i++) {
+        const struct value *theirs = bindings_get(other, own->names[i]);
+        struct value ours = own->values[i];
+        double octaves = UNLIKE;
+
+        if (theirs && value_compare(ours, *theirs) == 0)
+            continue;
+        if (theirs && value_is_number(ours) && value_is_number(*theirs))
+            octaves = log2(value_to_double(ours) / value_to_double(*theirs));
+        distance += isfinite(octaves) ? octaves * octaves : UNLIKE * UNLIKE;
+    }
+    return distance;
+}
+
+/* False also for a kernel that shares little but its name. */
+static bool read_entry(struct job *job, const cJSON *json, struct entry *entry)
+{
+    struct bindings problem;
+    size_t shared = 0;
+
+    if (!json_get_key(json, "job", &entry->job) ||
+        !json_get_key(json, "body", &entry->body) ||
+        !bindings_from_json(job->arena, json_get(json, "problem"), &problem))
+        return false;
+    entry->names = json_get_strings(job->arena, json, "names");
+    entry->distance = problem_distance(job->problem, &problem);
+    for (size_t i = 0; i < job->space.naxes; i++)
+        shared += strings_contain(&entry->names, job->space.axes[i].name);
+    return 2 * shared > job->space.naxes;
+}
+
+static int compare_entries(const void *left, const void *right)
+{
+    const struct entry *a = left, *b = right;
+
+    if (a->distance != b->distance)
+        return a->distance < b->distance ? -1 : 1;
+    return a->age < b->age ? -1 : 1;
+}
+
+/* The newest of each other job, the most useful first. */
+static size_t find_entries(struct job *job, const struct course *course,
+                           struct entry **entries)
+{
+    struct key name = log_name(job);
+    struct map taken = {.arena = job->arena};
+    struct record *records;
+    size_t nrecords =
+        log_find(store_log(job->run->store, name), job->arena, name, &records);
+    size_t count = 0;
+
+    *entries = NEW(job->arena, struct entry, nrecords + 1);
+    map_put(&taken, identity(job, course), job);
+    for (size_t age = 0; age < nrecords; age++) {
+        struct entry entry = {.age = age};
+
+        if (!read_entry(job, records[nrecords - 1 - age].json, &entry) ||
+            map_get(&taken, entry.job))
+            continue;
+        map_put(&taken, entry.job, job);
+        (*entries)[count++] = entry;
+    }
+    qsort(*entries, count, sizeof **entries, compare_entries);
+    return count;
+}
+
+static bool read_row(struct job *job, const cJSON *row, size_t width,
+                     struct value *values)
+{
     const cJSON *item = row->child;
 
-    for (size_t i = 0; i < names->count; i++)
+    for (size_t i = 0; i < width; i++)
         if (!item || !(item = item->next) ||
             !value_from_json(job->arena, item, &values[i]))
             return false;
-
-    const struct value *config =
-        job_config(job, &(struct bindings){names->count, names->items, values});
-    return config && space_point(&job->space, config, point);
+    return true;
 }
 
-static struct observations read_body(struct job *job, const cJSON *body)
+/* A parameter that is new counts as having had the baseline's value. */
+static struct observations read_body(struct job *job,
+                                     const struct course *course,
+                                     const struct entry *entry)
 {
-    struct strings names = json_get_strings(job->arena, body, "names");
-    const cJSON *rows = json_get(body, "rows"), *row;
-    size_t room = cJSON_GetArraySize(rows), count = 0, width = job->space.naxes;
-    uint32_t *indices = NEW(job->arena, uint32_t, room * width);
-    double *costs = NEW(job->arena, double, room);
+    const struct strings *names = &entry->names;
+    struct value *values = NEW(job->arena, struct value, names->count);
+    struct prior prior =
+        prior_new(job->arena, &job->space, course->baseline.candidate.config);
+    struct record *bodies;
+    const cJSON *rows = NULL, *row;
 
+    if (log_find(store_log(job->run->store, entry->body), job->arena,
+                 entry->body, &bodies))
+        rows = json_get(bodies[0].json, "rows");
     cJSON_ArrayForEach (row, rows)
-        if (read_row(job, &names, row, indices + count * width))
-            costs[count++] = cJSON_GetNumberValue(row->child);
-    return (struct observations){{indices, count}, costs};
+        if (read_row(job, row, names->count, values))
+            prior_add(&prior,
+                      &(struct bindings){names->count, names->items, values},
+                      cJSON_GetNumberValue(row->child));
+    return prior_finish(&prior);
 }
 
 size_t history_priors(struct job *job, const struct course *course,
                       struct observations **priors)
 {
-    struct key name = log_name(job), own_problem = bindings_key(job->problem);
-    struct log *log = store_log(job->run->store, name);
-    struct map taken = {.arena = job->arena};
-    struct record *entries, *bodies;
-    size_t nentries = log_find(log, job->arena, name, &entries), count = 0;
+    struct entry *entries;
+    size_t nentries = find_entries(job, course, &entries), count = 0;
 
-    map_put(&taken, identity(job, course), job);
-    for (int same_problem = 1; same_problem >= 0; same_problem--) {
-        for (size_t i = nentries; i-- > 0 && count < MOST_PRIORS;) {
-            struct key who, problem, body;
+    for (size_t i = 0; i < nentries && count < MOST_PRIORS; i++) {
+        struct observations prior = read_body(job, course, &entries[i]);
 
-            if (!json_get_key(entries[i].json, "job", &who) ||
-                !json_get_key(entries[i].json, "problem", &problem) ||
-                !json_get_key(entries[i].json, "body", &body) ||
-                key_equal(problem, own_problem) != same_problem ||
-                map_get(&taken, who) ||
-                !log_find(log, job->arena, body, &bodies))
-                continue;
-            map_put(&taken, who, job);
-            PUSH(job->arena, *priors, count) = read_body(job, bodies[0].json);
-        }
+        if (prior.points.count)
+            PUSH(job->arena, *priors, count) = prior;
     }
     return count;
 }

@@ -15,7 +15,7 @@ struct search {
     const struct search_settings *settings;
     struct observations seen; /* every earlier batch, in order */
     /* What other problems, devices or versions of the kernel measured, on this
-     * space's axes, newest first. It may guide, and may mislead. */
+     * space's axes, the most related first. It may guide, and may mislead. */
     const struct observations *priors;
     size_t npriors;
 };

@@ -94,8 +94,8 @@ def test_bad_replay_spec(box, keys, message):
     "options",
     [
         *(f"--strategy {strategy} --budget 27 --seed 5" for strategy in STRATEGIES),
-        "--patience 12",
-        "--strategy random --patience 12",
+        "--patience 12 --budget 150",
+        "--strategy random --patience 12 --budget 150",
         "--budget 1.5%",
     ],
 )
@@ -190,6 +190,65 @@ def test_warm_start_on_a_new_problem(box):
     assert sum(abs(x - 23) + abs(y - 6) <= 4 for x, y in path) >= 3
 
 
+def test_warm_start_prefers_near_problems_and_moves_their_values(box):
+    """The best X is N / 4 or so, and no two problems share a value of X."""
+
+    def tune(sizes, *options):
+        box.spec(
+            backend="command",
+            run=["echo", "{cost}"],
+            metric={"regex": "([0-9]+)", "unit": "ms"},
+            measure={"warmup": 0, "samples": 1},
+            problems=[{"N": size} for size in sizes],
+            parameters={"X": "range(N, 4000, 400)", "Y": "range(1, 60, STEP)"},
+            derived={
+                "STEP": "1 if N == 201 else 29",
+                "cost": "9 + abs(X // 400 - (8 if N > 99 else 1)) + abs(Y - 30)",
+            },
+            search={"finalists": 1},
+        )
+        return box.tune(*options)
+
+    tune([200])
+    tune(range(1, 7), "--strategy", "random", "--budget", "4")
+    path = tried(tune([201], "--budget", "8"), names="XY")
+    assert any(x == 3401 and abs(y - 30) <= 2 for x, y in path)
+
+
+KERNEL = """
+void kernel(int *out) {
+    volatile int sum = 0;
+    for (int i = 0; i < (A == 11 ? 200 : 20000) + MORE; i++)
+        sum += i;
+    *out = 1;
+}
+"""
+
+
+def test_warm_start_after_a_parameter_is_added(box):
+    box.write("k.c", KERNEL)
+    spec = {
+        "backend": "c",
+        "source": "k.c",
+        "kernel": "kernel",
+        "arguments": [{"name": "out", "type": "i32", "size": 1, "role": "out"}],
+        "search": {"finalists": 1},
+    }
+    fixed = {"B": [0]}
+    box.spec(spec, parameters={"A": "range(9, 14)", **fixed}, defines={"MORE": 0})
+    box.tune()
+    box.spec(spec, parameters={"A": "range(99)", "MORE": [0, 1], **fixed})
+    assert (11,) in tried(box.tune("--budget", "2"), names="A")
+
+
+def test_a_strategy_without_a_limit_tries_everything(box):
+    rows = {(n, 1, 1, "x", 0): 1 + n % 97 for n in range(2100)}
+    box.write("r.csv", as_csv(rows))
+    for options, tries in ((), 2100), (("--patience", 3000), 2000):
+        found = simulate(box, "r.csv", "--strategy", "genetic", "--seeds", 1, *options)
+        assert found["details"][0]["tries"] == tries
+
+
 def test_each_problem_has_its_own_budget(box):
     valley(box, problems=[{"N": 1}, {"N": 2}], constraints=["(X + Y) % N == 0"])
     results = box.tune("--budget", "12")
@@ -198,8 +257,15 @@ def test_each_problem_has_its_own_budget(box):
     assert all((x + y) % 2 == 0 for x, y in tried(results, 1, "XY"))
 
 
+@pytest.mark.heavy
+def test_the_default_budget_is_said(box):
+    replay(box, {(n, 1, 1, "x", 0): 1 + n % 97 for n in range(2100)})
+    (warning,) = box.tune("--strategy", "random", "--patience", "3000")["warnings"]
+    assert "default budget of 2000" in warning
+
+
 def test_time_limit_ends_the_search_and_the_race_still_runs(box):
-    valley(box, pause="sleep 0.02")
+    valley(box, pause="sleep 0.02", search={"finalists": 1, "budget": 99})
     results = box.tune("--time-limit", "0.3")
     best = results["problems"][0]["best"]
     path = tried(results, names="XY")
