@@ -62,14 +62,17 @@ void steps_add(struct job *job, struct steps *steps,
 static void plan_rounds(const struct job *job, struct heat_plan plan,
                         struct order *order)
 {
-    static const double SHORT_MS = 0.5, MIDDLING_MS = 3, LONG_MS = 20;
+    static const double SHORT_MS = 0.5, MIDDLING_MS = 3, LONG_MS = 50;
     double mean_ms = 0;
 
     for (size_t i = 0; i < order->nentries; i++)
         mean_ms += order->entries[i].usual_ms / (double)order->nentries;
     if (job->kind->backend->driver->run)
         mean_ms = INFINITY;
-    order->warmup = plan.warmup >= 0 ? plan.warmup : mean_ms < LONG_MS;
+    order->warmup = plan.warmup >= 0
+                        ? plan.warmup
+                        : mean_ms < (plan.is_race ? LONG_MS : MIDDLING_MS);
+    order->warm_if_slow = plan.warmup < 0 && !order->warmup;
     order->rounds = plan.rounds >= 0        ? plan.rounds
                     : mean_ms < SHORT_MS    ? 5
                     : mean_ms < MIDDLING_MS ? 3

@@ -44,6 +44,7 @@ void steps_add(struct job *job, struct steps *steps,
 /* -1: as suits the runners' times. */
 struct heat_plan {
     int warmup, rounds;
+    bool is_race; /* where a warm-up is worth more */
 };
 
 /* `baseline` may be NULL. A runner that fails gets its verdict, and the others

@@ -12,6 +12,8 @@
  * after so many, and share the risk among the looks and the finalists. */
 static const size_t LOOKS[] = {6, 10, 20, 40, 80, 160};
 static const double RISK = 0.01;
+/* That a finalist which is reported as tied is in truth the better one. */
+static const double RISK_OF_ORDER = 0.05;
 /* A smaller gain is not claimed, and a smaller gap is a tie. */
 static const double LEAST_GAIN = 0.01;
 /* A race that has its answer goes on for a narrower interval, and one that has
@@ -104,7 +106,7 @@ static bool run_heats(struct race *race, struct error *err)
     struct arena *arena = race->job->arena;
     struct runner **runners = NEW(arena, struct runner *, race->count);
     size_t *turns = NEW(arena, size_t, race->count), count = 0, done = 0;
-    struct heat_plan plan = {-1, -1};
+    struct heat_plan plan = {-1, -1, true};
 
     if (!race->job->kind->backend->driver->run)
         plan.warmup = race->job->stage->measure.warmup;
@@ -244,9 +246,11 @@ static bool look(struct race *race, double elapsed_ms)
         if (lane == winner || lane->left)
             continue;
 
-        double least = least_gap(gap_between(race, winner, lane));
-        lane->left = least > 0;
-        open |= least < -LEAST_GAIN;
+        struct estimate gap = gap_between(race, winner, lane);
+        lane->left = least_gap(gap) > 0;
+        open |=
+            gap.mean - stats_margin(gap, winner ? RISK_OF_ORDER : RISK / 2) <
+            -LEAST_GAIN;
     }
     if (open && (double)race->heats >= MANY_HEATS)
         return elapsed_ms > MANY_HEATS_FOR_MS;

@@ -90,6 +90,7 @@ struct bytes order_encode(struct arena *arena, const struct order *order)
     json_number(&json, "timeout_s", order->timeout_s);
     json_number(&json, "reference_timeout_s", order->reference_timeout_s);
     json_bool(&json, "cold_cache", order->cold_cache);
+    json_bool(&json, "warm_if_slow", order->warm_if_slow);
     json_figure(&json, "cutoff_ms", order->cutoff_ms);
     json_int(&json, "warmup", (int64_t)order->warmup);
     json_int(&json, "rounds", (int64_t)order->rounds);
@@ -207,6 +208,7 @@ bool order_decode(struct arena *arena, struct bytes body, struct order *order,
         .timeout_s = json_get_number(root, "timeout_s", 0),
         .reference_timeout_s = json_get_number(root, "reference_timeout_s", 0),
         .cold_cache = json_get_bool(root, "cold_cache"),
+        .warm_if_slow = json_get_bool(root, "warm_if_slow"),
         .cutoff_ms = json_get_number(root, "cutoff_ms", INFINITY),
         .warmup = json_get_count(root, "warmup"),
         .rounds = json_get_count(root, "rounds"),

@@ -26,6 +26,7 @@ struct order {
     bool cold_cache;
     double cutoff_ms; /* a check is timed again before it reports more */
     size_t warmup, rounds;
+    bool warm_if_slow; /* a first sample over the usual time is a warm-up */
     uint32_t seed;
 };
 

@@ -11,7 +11,10 @@ enum {
 };
 
 /* Under this, a first launch is mostly page faults and lazy binding. */
-static const double COLD_START_MS = 5;
+static const double COLD_START_MS = 1;
+/* A first launch may also fill tables; only one this long is not repeated. */
+static const double TOO_LONG_TO_REPEAT_MS = 1000;
+static const double SLOWER_THAN_USUAL = 1.05;
 
 struct timings {
     size_t count;
@@ -68,12 +71,18 @@ static bool check(void *context, struct watch *watch, struct error *err)
     timings->count = 1;
     if (work->order->operation == OP_LAUNCH)
         return true;
+
+    double first_ms = *timings->ms;
     if (!verify(work, watch, err) ||
-        (*timings->ms < COLD_START_MS && !settle(rig, watch, timings->ms, err)))
+        (first_ms < COLD_START_MS && !settle(rig, watch, timings->ms, err)))
         return false;
-    while (
-        watch->status == STATUS_OK &&
-        wants_second_look(timings->ms, timings->count, work->order->cutoff_ms))
+
+    bool is_cold =
+        first_ms >= COLD_START_MS && first_ms < TOO_LONG_TO_REPEAT_MS;
+    while (watch->status == STATUS_OK &&
+           ((is_cold && timings->count == 1) ||
+            wants_second_look(timings->ms, timings->count,
+                              work->order->cutoff_ms)))
         if (!rig_sample(rig, watch, &timings->ms[timings->count++], err))
             return false;
     return true;
@@ -96,9 +105,13 @@ static bool heat(void *context, struct watch *watch, struct error *err)
         random_shuffle(&random, turns, order->nentries);
         for (size_t i = 0; i < order->nentries; i++) {
             size_t at = turns[i] * order->rounds + round - order->warmup;
-            double ms;
+            struct rig *rig = &work->rigs[turns[i]];
+            double ms, usual_ms = order->entries[turns[i]].usual_ms;
 
-            if (!rig_sample(&work->rigs[turns[i]], watch, &ms, err))
+            if (!rig_sample(rig, watch, &ms, err) ||
+                (order->warm_if_slow && round == 0 &&
+                 ms > SLOWER_THAN_USUAL * usual_ms &&
+                 !rig_sample(rig, watch, &ms, err)))
                 return false;
             if (round >= order->warmup)
                 work->timings->ms[at] = ms;
