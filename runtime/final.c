@@ -35,6 +35,17 @@ static bool make_ready(struct job *job, const struct course *course,
     return true;
 }
 
+static bool has_devices_to_itself(const struct job *job)
+{
+    const struct run *run = job->run;
+
+    for (size_t i = 0; i < run->njobs; i++)
+        if (i != job->index &&
+            run->tracks[run->jobs[i].track].kind == job->track->kind)
+            return false;
+    return true;
+}
+
 static bool hold_race(struct bench *bench, void *context, struct error *err)
 {
     const struct course *course = context;
@@ -43,6 +54,8 @@ static bool hold_race(struct bench *bench, void *context, struct error *err)
     struct baseline_track *tracks = NULL;
     struct race_record record;
 
+    if (has_devices_to_itself(job))
+        pool_keep_only(&bench->lease);
     if (!store_lock(job->run->store, course->race_key, err))
         return false;
 

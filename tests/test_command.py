@@ -254,13 +254,62 @@ def test_persistent(box):
     wait_for(lambda: not box.processes(), "all processes to end")
 
 
-def test_a_later_stage_times_the_best_again(box):
-    script(box, "whole", "echo $1 >>whole.log; echo time: $((10 - $1))")
-    stage = {"name": "whole", "top": 2, "run": ["./whole", "{X}"]}
-    command(box, ["echo", "time: {X}"], [4, 5, 3, 2, 1], stages=[stage])
-    box.tune()
-    assert set((box.dir / "whole.log").read_text().split()) == {"1", "2", "4"}
-    assert work(box.ninja()) == (0, 0)
+def test_the_top_few_go_on_to_a_costlier_stage(box):
+    whole = "echo $1 >>whole.log; echo time: $(($1 == 2 ? 5 : 10))"
+
+    def tune(top, body):
+        script(box, "whole", body)
+        (box.dir / "whole.log").write_text("")
+        stage = {"name": "whole", "top": top, "run": ["./whole", "{X}"]}
+        command(box, ["echo", "time: {X}"], [5, 6, 4, 3, 2, 1, 0], stages=[stage])
+        results = box.tune()
+        ran = set(map(int, (box.dir / "whole.log").read_text().split()))
+        return best(results)["config"]["X"], ran, work(results)[1]
+
+    # The baseline goes along, a failure does not, and the last stage decides.
+    assert tune(2, whole) == (2, {1, 2, 5}, 7 + 2)
+    assert tune(2, whole) == (2, set(), 0)
+    assert tune(3, whole)[::2] == (2, 1)
+    assert tune(2, "echo $1 >>whole.log; echo time: 7") == (5, {1, 2, 5}, 2)
+
+
+def test_stages_change_the_problem_the_compile_and_the_devices(box):
+    script(box, "cc", 'echo "$1 $2" >"$3"')
+    script(box, "bench", 'read x o <"$1"; echo $x $o $2 $3 >>seen.log; echo time: $x')
+    large = {"name": "large", "top": 2, "problems": [{"N": 9}]}
+    board = {"name": "board", "top": 1, "flags": ["-O3"], "devices": ["board"]}
+    command(
+        box,
+        ["./bench", "{artifact}", "{N}", "{device}"],
+        [4, 3, 2, 1],
+        compile=["./cc", "{X}", "{flags}", "{artifact}"],
+        flags=["-O1"],
+        problems=[{"N": 1}],
+        stages=[large, board],
+    )
+    results = box.tune()
+    assert set((box.dir / "seen.log").read_text().splitlines()) == {
+        *(f"{x} -O1 1 cpu" for x in (1, 2, 3, 4)),
+        *(f"{x} -O1 9 cpu" for x in (1, 2, 4)),
+        *(f"{x} -O3 1 board" for x in (1, 4)),
+    }
+    assert work(results) == (4 + 1, 4 + 2 + 1)
+    assert best(results)["config"] == {"X": 1}
+
+
+def test_a_child_left_behind_is_killed(box):
+    script(box, "bench", "setsid sleep 600 & echo time: $1")
+    command(box, ["./bench", "{X}"])
+    assert by_x(box.tune()) == {1: "ok", 2: "ok"}
+    wait_for(lambda: not box.processes(), "all processes to end")
+
+
+def test_problems_that_read_alike_stay_apart(box):
+    problems = [{"M": 1, "N": 12}, {"M": 11, "N": 2}]
+    command(
+        box, ["expr", "{M}", "*", "{N}"], [1], metric={"json": ""}, problems=problems
+    )
+    assert [each["best"]["time_ms"] for each in box.tune()["problems"]] == [12, 22]
 
 
 @pytest.mark.parametrize(

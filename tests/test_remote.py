@@ -223,6 +223,20 @@ def test_an_idle_allocation_is_given_back(box, slurm):
         assert ninja.wait(60) == 0
 
 
+def test_the_race_keeps_one_allocation(box, slurm):
+    # Only the race runs a candidate twice.
+    lines = """if [ $1 = 1 ] && ! mkdir once; then
+        : >racing; until [ -e go ]; do sleep 0.05; done
+    fi"""
+    workload(box, [2, 1], lines, timeouts={"run": 600})
+    box.run(["ctuner-gen", "--devices=slurm://main/gpu?count=4"])
+    with start(box, "ninja", "-j64") as ninja:
+        wait_for((box.dir / "racing").exists, "the race")
+        wait_for(lambda: len(slurm.jobs()) == 1, "the others to end")
+        box.write("go", "")
+        assert ninja.wait(60) == 0
+
+
 def test_slurm_says_why_it_refuses(box, slurm):
     workload(box, [1], devices=["slurm://absent/gpu"])
     assert "nvalid partition" in box.run("ctuner-gen", status=1).stderr

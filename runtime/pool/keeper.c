@@ -187,17 +187,23 @@ bool keeper_is_warm(struct arena *arena, const struct resident *resident)
     return is_warm;
 }
 
+int keeper_give_notice(struct arena *arena, const struct resident *resident)
+{
+    int socket = post_connect(socket_name(arena, resident));
+
+    if (socket >= 0)
+        post_say(socket, POST_END);
+    return socket;
+}
+
 void keeper_dismiss(struct arena *arena, const struct resident *residents,
                     size_t count)
 {
     int *sockets = NEW(arena, int, count);
     struct post post;
 
-    for (size_t i = 0; i < count; i++) {
-        sockets[i] = post_connect(socket_name(arena, &residents[i]));
-        if (sockets[i] >= 0)
-            post_say(sockets[i], POST_END);
-    }
+    for (size_t i = 0; i < count; i++)
+        sockets[i] = keeper_give_notice(arena, &residents[i]);
     for (size_t i = 0; i < count; i++) {
         if (sockets[i] < 0)
             continue;

@@ -36,6 +36,8 @@ const char *keeper_end(struct arena *arena, struct loan *loan);
 bool keeper_is_ready(struct arena *arena, const struct resident *resident);
 /* The same, but it starts nothing. */
 bool keeper_is_warm(struct arena *arena, const struct resident *resident);
+/* Tells it to end, if it is there. Gives a socket to wait on, or -1. */
+int keeper_give_notice(struct arena *arena, const struct resident *resident);
 /* Ends those of `residents` that are there, and waits for them. */
 void keeper_dismiss(struct arena *arena, const struct resident *residents,
                     size_t count);

@@ -6,6 +6,7 @@
 #include "runtime/pool/remote.h"
 
 #include <string.h>
+#include <unistd.h>
 
 enum {
     RELEASE_TIMEOUT_S = 15
@@ -166,6 +167,21 @@ void link_close(struct link *link, bool keep)
 const char *link_end(struct link *link)
 {
     return close_link(link, false);
+}
+
+void pool_keep_only(const struct lease *lease)
+{
+    const struct pool *pool = lease->pool;
+
+    for (size_t i = 0; i < pool->ndevices; i++) {
+        struct resident other = pool_resident(pool, i);
+        int socket = i != lease->device && other.is_remote
+                         ? keeper_give_notice(pool->arena, &other)
+                         : -1;
+
+        if (socket >= 0)
+            close(socket);
+    }
 }
 
 void pool_shut_down(const struct pool *pool)

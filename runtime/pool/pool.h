@@ -66,5 +66,7 @@ void link_close(struct link *link, bool keep);
  * of its standard error. */
 const char *link_end(struct link *link);
 
+/* Gives back the pool's other connections and allocations, without waiting. */
+void pool_keep_only(const struct lease *lease);
 /* Ends the pool's workers and allocations, and waits for them. */
 void pool_shut_down(const struct pool *pool);
