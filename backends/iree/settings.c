@@ -167,7 +167,8 @@ static struct choices read_choices(struct reader *reader, const char *key,
         size_t at = 0;
 
         fits = high == 1 ? cJSON_IsBool(item) : is_whole(item, low, high);
-        int64_t value = high == 1 ? cJSON_IsTrue(item) : item->valueint;
+        int64_t value =
+            fits && high > 1 ? (int64_t)item->valuedouble : cJSON_IsTrue(item);
         while (at < choices.count && choices.values[at] != value)
             at++;
         fits = fits && at < MAX_CHOICES;
