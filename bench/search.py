@@ -1,11 +1,12 @@
 """How near the optimum each search strategy gets, on recorded spaces.
 
 FOLDER holds recordings named KERNEL-DEVICE.csv. Those of one kernel serve as each
-other's priors. Only `speed` measures time; the other parts give the same figures on
-any machine.
+other's priors. Without one, made-up spaces stand in. Only `speed` measures time;
+the other parts give the same figures on any machine.
 """
 
 import argparse
+import contextlib
 import csv
 import importlib
 import itertools
@@ -17,6 +18,8 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
+
+from search_parts import made
 
 ROOT = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("CTUNER_BUILD", ROOT / "build")) / "bin"
@@ -46,7 +49,9 @@ class Recording:
         self.names = header[:width]
         self.times: dict[Config, float | None] = {
             tuple(map(int, row[:width])): (
-                float(row[width]) if row[width + 1 :] in ([], ["ok"]) else None
+                float(row[width])
+                if row[width] and row[width + 1 :] in ([], ["ok"])
+                else None
             )
             for row in rows
         }
@@ -144,7 +149,8 @@ def peer_space(recording: Recording) -> object:
     def is_recorded(**config: int) -> bool:
         return tuple(config[name] for name in recording.names) in recording.times
 
-    return Searchspace(values, is_recorded, 10**9, framework="bruteforce")
+    with contextlib.redirect_stdout(None):
+        return Searchspace(values, is_recorded, 10**9, framework="bruteforce")
 
 
 def peer_curve(recording: Recording, space: object, name: str, seed: int) -> Curve:
@@ -256,19 +262,22 @@ def speed(recordings: list[Recording], scratch: Path, quick: bool) -> None:
 def main() -> None:
     names = ["quality", "peers", "warm", "speed"]
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, metavar="FOLDER")
+    parser.add_argument("folder", type=Path, nargs="?", metavar="FOLDER")
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     parser.add_argument("--peers", nargs="+", default=PEERS, metavar="STRATEGY")
     parser.add_argument("--seeds", type=int, default=25, help="how many")
     parser.add_argument("--seed", type=int, default=0, help="the first")
     parser.add_argument("--quick", action="store_true", help="two seeds, one peer")
     args = parser.parse_args()
-    recordings = [Recording(path) for path in sorted(args.folder.glob("*.csv"))]
-    if not recordings:
-        parser.error(f"{args.folder} holds no .csv file")
     seeds = range(args.seed, args.seed + (2 if args.quick else args.seeds))
     rivals = args.peers[: 1 if args.quick else None]
     with tempfile.TemporaryDirectory() as scratch:
+        folder = args.folder or Path(scratch)
+        for name, columns, times in () if args.folder else made.recordings():
+            write_recording(folder / f"{name}.csv", columns, times)
+        recordings = [Recording(path) for path in sorted(folder.glob("*.csv"))]
+        if not recordings:
+            parser.error(f"{folder} holds no .csv file")
         parts: dict[str, Callable[[], None]] = {
             "quality": lambda: quality(recordings, seeds),
             "peers": lambda: peers(recordings, seeds, rivals),

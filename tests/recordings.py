@@ -5,6 +5,7 @@ import json
 import math
 import random
 
+STRATEGIES = ["grid", "random", "genetic", "model"]
 NAMES = ["WIDTH", "DEPTH", "UNROLL", "ORDER", "CACHE"]
 VALUES = [
     [8, 16, 24, 32, 48, 64, 96, 128],

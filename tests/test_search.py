@@ -9,6 +9,7 @@ import time
 import pytest
 from recordings import (
     NAMES,
+    STRATEGIES,
     as_cache,
     as_csv,
     configs,
@@ -19,7 +20,6 @@ from recordings import (
 )
 from sandbox import work
 
-STRATEGIES = ["grid", "random", "genetic", "model"]
 ROWS = landscape()
 BASELINE = (8, 16, 1, "ijk", 1)  # so bad that few searches try it
 

@@ -9,6 +9,7 @@ import zlib
 import pytest
 from recordings import (
     NAMES,
+    STRATEGIES,
     as_cache,
     as_csv,
     as_t4,
@@ -19,7 +20,6 @@ from recordings import (
     small,
 )
 
-STRATEGIES = ["grid", "random", "genetic", "model"]
 ROWS = landscape()
 
 

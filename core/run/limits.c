@@ -4,9 +4,9 @@
 
 bool search_has_rounds(const struct search_settings *settings)
 {
-    return settings->strategy == STRATEGY_GENETIC ||
-           settings->strategy == STRATEGY_MODEL || settings->patience ||
-           settings->time_limit_s > 0 ||
+    return (settings->strategy != STRATEGY_GRID &&
+            settings->strategy != STRATEGY_RANDOM) ||
+           settings->patience || settings->time_limit_s > 0 ||
            (settings->nfirst && (settings->budget || settings->budget_share));
 }
 
