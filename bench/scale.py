@@ -64,11 +64,12 @@ def write_spec(folder: Path, count: int) -> None:
 
 
 def store_all(folder: Path, count: int) -> None:
-    run("ctuner-gen --budget 1 && ninja && ctuner-gen && fill_store && ninja", folder)
+    run("ctuner-gen --strategy grid --budget 1 && ninja", folder)
+    run("ctuner-gen && fill_store && ninja", folder)
     run(RERUN, folder)
     results = json.loads((folder / "results.json").read_text())
     assert results["work"]["compiled"] == results["work"]["timed"] == 0
-    assert results["work"]["timings_reused"] == count, results["work"]
+    assert results["reused"]["timed"] == count
 
 
 def add_strangers(folder: Path, count: int, model: Path) -> None:

@@ -2,6 +2,7 @@
 
 #include "core/base/clock.h"
 #include "core/run/turns.h"
+#include "runtime/compile.h"
 #include "runtime/frame.h"
 
 #include <math.h>
@@ -213,6 +214,7 @@ struct tally {
     bool *shunned;
     const char **why; /* the last error there */
     size_t nshunned;
+    int touches; /* tries that an input spoiled */
 };
 
 static bool set_aside(const struct job *job, const struct tally *tally,
@@ -274,8 +276,10 @@ bool with_bench(struct job *job, int device, bench_fn *work, void *context,
                 set_shunned_aside(job, &tally);
             return true;
         }
-        if (!(bench.device_failed || bench.wants_move) ||
-            !add_strike(&tally, &bench, err))
+        if (bench.device_failed || bench.wants_move
+                ? !add_strike(&tally, &bench, err)
+                : ++tally.touches > STRIKES ||
+                      !inputs_were_only_touched(job, bench.since_s))
             return false;
     }
 }

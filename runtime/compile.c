@@ -3,12 +3,13 @@
 #include "core/base/clock.h"
 #include "runtime/server.h"
 
+#include <math.h>
 #include <string.h>
 #include <unistd.h>
 
 enum {
     LOG_KEPT = 8 << 10,
-    TRIES = 3, /* while headers keep changing under the compiler */
+    TRIES = 3, /* while files keep changing under the compiler */
 };
 
 static const char *clip(struct arena *arena, const char *log)
@@ -18,6 +19,15 @@ static const char *clip(struct arena *arena, const char *log)
     return arena_printf(arena, "%.*s\n[...]", LOG_KEPT, log);
 }
 
+/* Until the file's last change is in the past, by the file system's clock. */
+static void await_tick(const char *path)
+{
+    for (int i = 0; i < 1000 && file_exists(path) &&
+                    file_changed_since(path, clock_date_s());
+         i++)
+        sleep_ms(2);
+}
+
 bool inputs_held_still(const struct job *job, double since_s, struct error *err)
 {
     const char *name = inputs_changed(job->run->inputs, since_s);
@@ -25,16 +35,22 @@ bool inputs_held_still(const struct job *job, double since_s, struct error *err)
     return !name || error_job(err, "'%s' changed during the run", name);
 }
 
+bool inputs_were_only_touched(const struct job *job, double since_s)
+{
+    const struct inputs *inputs = job->run->inputs;
+    const char *name = inputs_changed(inputs, since_s);
+
+    if (!name || inputs_changed(inputs, INFINITY))
+        return false;
+    await_tick(path_join(job->arena, inputs_folder(inputs), name));
+    return true;
+}
+
 /* A header saved just before ninja began would look as if it had been edited
  * during the first compiles, until the file system's clock has ticked. */
 static double settled_date_s(const struct run *run)
 {
-    const char *claim = path_join(run->arena, run->folder, RUN_OWNER);
-
-    for (int i = 0; i < 1000 && file_exists(claim) &&
-                    file_changed_since(claim, clock_date_s());
-         i++)
-        sleep_ms(2);
+    await_tick(path_join(run->arena, run->folder, RUN_OWNER));
     return clock_date_s();
 }
 
@@ -94,8 +110,10 @@ static bool compile(struct job *job, const struct toolchain *tools,
 
         server_offer(job->run, subject.code->backend, &build);
         unsettled = false;
-        ok = run_compiler(&subject, &build, err) &&
+        ok = inputs_held_still(job, since_s, err) &&
+             run_compiler(&subject, &build, err) &&
              store_build(job, tools, recipe, &build, since_s, &unsettled, err);
+        unsettled |= !ok && inputs_were_only_touched(job, since_s);
         tree_remove(folder);
     }
     return ok;

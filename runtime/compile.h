@@ -1,4 +1,4 @@
-/* The compile step. None of these may be called while a device is leased. */
+/* The compile step. Nothing may be compiled while a device is leased. */
 #pragma once
 
 #include "core/run/job.h"
@@ -16,3 +16,6 @@ bool binaries_ensure(struct job *job, const struct value *config,
 /* Fails if a file that the step read may have changed since that date. */
 bool inputs_held_still(const struct job *job, double since_s,
                        struct error *err);
+/* Whether one may have, though all are as planned again: then the step is worth
+ * another try, and this returns when it can begin. */
+bool inputs_were_only_touched(const struct job *job, double since_s);

@@ -195,6 +195,20 @@ def test_an_edit_that_is_undone_before_the_compile_ends(box, tuned):
     assert project.take_work().compiled == [2, 2]
 
 
+def test_a_compiler_that_is_only_touched_costs_the_step_in_flight(box, tuned):
+    project = Project(box).copy(tuned)
+    project.set_tiles([1, 2, 4])
+    touch = '[ "$what" = 2 ] && mkdir ../once 2>&- && touch cc'
+    project.check(box.ninja(BEFORE=touch), [1, 2, 4])
+    assert project.take_work()[:2] == ([2, 2], [2])
+
+    project.set(problems=[{"N": 11}])
+    project.edit(
+        "plain.c", "{\n", '{\nint system(); system("mkdir ../2 && touch cc");\n'
+    )
+    project.check(box.ninja(), [1, 2, 4])
+
+
 @pytest.mark.parametrize("second", [".", "../other"])
 def test_two_runs_at_once_do_each_step_once(project, second):
     box = project.box
