@@ -74,6 +74,8 @@ static bool plan_job(struct graph *graph, struct job *job,
 {
     struct course course;
 
+    if (job->skipped)
+        return true;
     if (!earlier)
         return graph_add_job(graph, job, NULL, err);
     if (!job_list(job, earlier, err))
@@ -90,6 +92,34 @@ static bool plan_job(struct graph *graph, struct job *job,
         return true;
     note_best(job, &course);
     return graph_add_job(graph, job, &course, err);
+}
+
+/* A later stage's own baseline that fits none of its problems is found before
+ * any time is spent. One that it inherits gives way, with a warning. */
+static bool check_own_baseline(struct run *run, size_t index, struct error *err)
+{
+    const struct stage *stage = run->spec.stages[index];
+    struct origin origin = stage->baseline_origin;
+    struct arena arena = {0};
+    bool ok = true,
+         fits = !origin.source ||
+                origin.offset == run->spec.stages[0]->baseline_origin.offset;
+
+    for (size_t i = 0; i < run->njobs && ok && !fits; i++) {
+        if (run->tracks[run->jobs[i].track].stage != index)
+            continue;
+
+        struct job *job = NEW(&arena, struct job, 1);
+        job_open(run, i, &arena, job);
+        ok = job_fit_baseline(job, stage->baseline, err);
+        fits = !job->misfit;
+        if (ok && !fits)
+            (void)error_at(err, origin.source, origin.offset,
+                           "the baseline is not valid: it breaks %s",
+                           job->misfit);
+    }
+    arena_free(&arena);
+    return ok && fits;
 }
 
 /* `earlier` is NULL if the stages before have work left. */
@@ -112,7 +142,8 @@ static bool plan_stage(struct graph *graph, size_t stage,
             note_problem(&job, err);
         arena_free(&arena);
     }
-    return ok && (stage > 0 || check_stage(check, err));
+    return ok && (stage > 0 ? check_own_baseline(run, stage, err)
+                            : check_stage(check, err));
 }
 
 static bool plan_stages(struct run *run, struct graph *graph, struct error *err)
