@@ -15,7 +15,9 @@ def capped(box, command, status=2):
     """Processor time, which a busy machine does not stretch, and address space."""
     symbols = subprocess.check_output(["nm", BUILD / "bin" / "ctuner-gen"])
     # ASan reserves terabytes of addresses, and is several times slower.
-    caps = "ulimit -t 100" if b"__asan_init" in symbols else "ulimit -t 20 -v 1000000"
+    caps = "ulimit -t 20 -v 1000000"
+    if b"__asan_init" in symbols:
+        caps = "ulimit -t 100; export ASAN_OPTIONS=$ASAN_OPTIONS:hard_rss_limit_mb=3000"
     return box.run(["bash", "-c", f"{caps}; {command}"], status).output
 
 
@@ -125,3 +127,24 @@ def test_a_recording_that_unzips_without_end(box):
 def test_a_space_past_the_listing_limit_is_counted(box):
     box.spec(BASE, parameters={"A": [1, 2], **many(30, "range(10)")})
     assert "valid" in capped(box, "ctuner-gen --count", status=0)
+
+
+def with_a_buffer(box, size):
+    box.write("k.c", "void k(char *y) { y[0] = 1; }")
+    argument = {"name": "y", "type": "i8", "size": size, "role": "inout"}
+    spec = {"backend": "c", "source": "k.c", "kernel": "k", "arguments": [argument]}
+    box.spec(spec, parameters={"A": [1]})
+
+
+@pytest.mark.parametrize("size", ["2 ** 38 + 1", "-1", "0.5"])
+def test_a_buffer_past_the_limit(box, size):
+    with_a_buffer(box, size)
+    output = capped(box, "ctuner-gen")
+    assert "ctuner.json:" in output and "size" in output
+
+
+def test_a_buffer_that_the_machine_cannot_hold(box):
+    with_a_buffer(box, "2 ** 38")
+    output = capped(box, "ctuner-gen && ninja", status=1)
+    assert "memory" in output
+    assert box.results()["problems"][0]["candidates"][0]["status"] == "not_measured"

@@ -1,5 +1,6 @@
 """Odd characters in paths and values stay text, from the spec to the report."""
 
+import csv
 import json
 
 import pytest
@@ -55,3 +56,27 @@ def test_odd_values_reach_the_command_and_the_terminal_as_text(box):
     assert "\x1b" not in box.output + box.run("ctuner report; ctuner status").output
     assert json.loads(box.run("ctuner report --json").stdout)["complete"]
     assert not list(box.root.rglob("hit"))
+
+
+def test_odd_values_stay_text_in_what_is_exported(box):
+    odd = ["=1+1", "@SUM(A1)", 'a,"b"\nc', "*/ #error", "x\\", "??/"]
+    box.spec(
+        name="*/ #error\n",
+        backend="command",
+        run=["echo", "1", "{V}"],
+        metric={"regex": "^(1)"},
+        problems=[{"P": text} for text in odd[:4]],
+        parameters={"V": odd, "N": [1]},
+        baseline={"V": odd[3]},
+        measure={"warmup": 0, "samples": 1},
+        search={"finalists": 1},
+        **{"pass": {"V": "none"}},
+    )
+    box.tune()
+    box.run("ctuner export --format csv -o all.csv")
+    with open(box.dir / "all.csv", newline="") as file:
+        cells = [row["V"] for row in csv.DictReader(file)]
+    assert not [cell for cell in cells if cell[0] in "=@"]
+    assert {cell.removeprefix("'") for cell in cells} == set(odd)
+    box.run("ctuner export --format lookup --name k -o k.h")
+    box.run("cc -std=c11 -Wall -Werror -fsyntax-only -include k.h -xc /dev/null")
