@@ -14,6 +14,7 @@ import functools
 import itertools
 import json
 import random
+import shutil
 import statistics
 import tempfile
 import time
@@ -25,10 +26,11 @@ from gpu_parts.example import Config, Example
 from gpu_parts.harness import Bench, Card
 from gpu_parts.nvrtc import Compilers
 from gpu_parts.peer import PeerRun, run_peer
-from gpu_parts.replay import replay
+from gpu_parts.replay import DEFAULT_BATCH, replay
 from gpu_parts.tuner import ROOT, Run, command, copy_example, tune
 
-DEFAULT_RECORDING = ROOT / "bench" / "data" / "cuda-gemm-h100.json"
+DEFAULT_RECORDING = ROOT / "bench" / "data" / "cuda-gemm-costs.json"
+RECORDED_PEER_SAMPLE = 20
 BARE_LAUNCHES = 7  # a candidate, as Kernel Tuner's default
 
 
@@ -55,15 +57,18 @@ class Session:
         return Bench(self.card, example)
 
     def sample(self, configs: list[Config]) -> list[Config]:
-        """The same ones, as far as can be, out of a longer list."""
-        order = sorted(configs, key=lambda config: random.Random(str(config)).random())
-        return order[: self.options.peer_sample or None]
+        return shuffled(configs)[: self.options.peer_sample or None]
 
 
 QUICK = {
     "cuda-gemm": ["WARP_COLUMNS == 16 and MIN_BLOCKS == 1 and BLOCK_K == 16"],
     "cuda-convolution": ["BLOCK_X == 16 and TILE_X <= 2"],
 }
+
+
+def shuffled(configs: list[Config]) -> list[Config]:
+    """A longer list keeps the order of a shorter one."""
+    return sorted(configs, key=lambda config: random.Random(str(config)).random())
 
 
 def scaled(run: PeerRun, costs_s: list[float], count: int) -> float:
@@ -91,7 +96,13 @@ def bare_limit(
 def cold_run(session: Session, name: str) -> tuple[Bench, Run]:
     if name not in session.cold_runs:
         bench = session.bench(name)
-        session.cold_runs[name] = bench, tune(bench.example.folder)
+        runs = []
+        for _ in range(session.options.repeats):
+            shutil.rmtree(bench.example.folder / "store", ignore_errors=True)
+            runs.append(tune(bench.example.folder))
+        print("cold runs:", *(f"{run.seconds:.2f} s" for run in runs))
+        runs.sort(key=lambda run: run.seconds)
+        session.cold_runs[name] = bench, runs[len(runs) // 2]
     return session.cold_runs[name]
 
 
@@ -103,7 +114,8 @@ def cold(session: Session, name: str) -> None:
         raise RuntimeError(f"expected {len(configs)} working candidates: {statuses}")
     print(f"{name}, cold, {len(configs)} candidates")
     print(f"  ctuner       {run.seconds:8.2f} s ({run.work})")
-    compiles_s, launches_s = bare_limit(session, bench, configs)
+    bare = [bare_limit(session, bench, configs) for _ in range(session.options.repeats)]
+    compiles_s, launches_s = map(statistics.median, zip(*bare, strict=True))
     print(
         f"  the limit    {compiles_s:8.2f} s of compiles,"
         f" {launches_s:.2f} s of launches: ctuner takes"
@@ -222,50 +234,66 @@ def bert(session: Session) -> None:
                 f" {flops / best['time_ms'] / 1e9:.0f} TFLOP/s"
             )
     narrow, wide = "full/results.json", "exhaustive/results.json"
-    print(command(folder, "ctuner", "audit", narrow, wide, check=False))
+    audit = command(folder, "ctuner", "audit", narrow, wide, check=False)
+    print(*(x for x in audit.splitlines() if not x.startswith("    ")), sep="\n")
     print(command(folder, "ctuner", "cover", wide))
+
+
+def record_space(example: Example) -> dict[tuple[int, ...], list[float]]:
+    """Each candidate's milliseconds, and the seconds of its compile edge."""
+    run = tune(example.folder, "--space", "exhaustive")
+    print(f"the exhaustive space: {run.seconds:.1f} s ({run.work})")
+    compile_s = {e.what: round(e.end_s - e.start_s, 3) for e in run.edges("compile")}
+    return {
+        tuple(c["config"].values()): [
+            c["time_ms"],
+            compile_s[" ".join(f"{name}={x}" for name, x in c["config"].items())],
+        ]
+        for c in run.problem["candidates"]
+        if c["status"] == "ok"
+    }
+
+
+def record_search(example: Example, batch: int) -> dict:
+    """A real search, to which the replay fits ctuner's clock."""
+    example.spec["search"] = {"strategy": "model", "batch": batch, "budget": 4 * batch}
+    example.save()
+    run = tune(example.folder, "--space", "exhaustive", "--cache", "other-store")
+    return {
+        "start_s": round(run.edges("propose")[0].start_s, 3),
+        "seconds": round(max(edge.end_s for edge in run.edges("benchmark")), 3),
+        "batch": batch,
+        "order": [list(c["config"].values()) for c in run.problem["candidates"]],
+    }
 
 
 def record(session: Session) -> None:
     bench = session.bench("cuda-gemm")
-    example, card, cores = bench.example, session.card, session.compilers.cores
-    configs = example.configs("exhaustive")
-    built = session.compilers.each([example.source(c) for c in configs], card.target)
-    rows = {}
-    for config, (cubin, compile_s) in zip(configs, built, strict=True):
-        (ms,) = card.time([bench.load(cubin, config)], 3)
-        rows[tuple(config.values())] = [round(ms, 5), round(compile_s, 3)]
+    example, cores = bench.example, session.compilers.cores
+    content = {"format": 1, "device": session.card.name, "cores": cores}
 
-    # A real run of each tuner, to which the replay fits its clocks.
-    example.spec["search"] = {"strategy": "model", "batch": cores}
-    example.save()
-    fresh = ("--space", "exhaustive", "--cache")
-    start = tune(example.folder, *fresh, "start", "--budget", "1")
-    run = tune(example.folder, *fresh, "run", "--budget", str(4 * cores))
-    sample = session.sample(example.configs())
+    def save(**more: object) -> None:
+        content.update(more)
+        session.options.recording.write_text(json.dumps(content, separators=(",", ":")))
+
+    rows = record_space(example)
+    save(
+        parameters=list(example.spec["parameters"]),
+        rows=[[*key, *costs] for key, costs in rows.items()],
+    )
+    save(ctuner=record_search(example, max(cores, DEFAULT_BATCH)))
+
+    # Kernel Tuner cannot ask for more shared memory than the default.
+    fitting = (c for c in example.configs("exhaustive") if example.shape(c)[6] <= 49152)
+    sample = shuffled(list(fitting))[:RECORDED_PEER_SAMPLE]
     peer = run_peer(example, sample, bench.expected(), keep=False)
-    names = list(example.spec["parameters"])
-    content = {
-        "format": 1,
-        "device": card.name,
-        "cores": cores,
-        "ctuner": {
-            "start_s": start.seconds,
-            "seconds": run.seconds,
-            "batch": cores,
-            "order": [
-                [c["config"][n] for n in names] for c in run.problem["candidates"]
-            ],
-        },
-        "peer": {
-            "start_s": peer.seconds - sum(peer.costs_s),
-            "cost_ratio": sum(peer.costs_s)
-            / sum(rows[tuple(c.values())][1] for c in sample),
-        },
-        "parameters": names,
-        "rows": [[*key, *costs] for key, costs in rows.items()],
-    }
-    session.options.recording.write_text(json.dumps(content, separators=(",", ":")))
+    compiles_s = sum(rows[tuple(config.values())][1] for config in sample)
+    save(
+        peer={
+            "start_s": round(peer.seconds - sum(peer.costs_s), 3),
+            "cost_ratio": round(sum(peer.costs_s) / compiles_s, 3),
+        }
+    )
     print(f"recorded {len(rows)} candidates in {session.options.recording}")
 
 
@@ -299,6 +327,9 @@ def main() -> None:
         type=int,
         metavar="N",
         help="give Kernel Tuner N candidates, and scale its time to all",
+    )
+    parser.add_argument(
+        "--repeats", type=int, default=3, help="of a cold run and of its limit"
     )
     parser.add_argument("--runs", type=int, default=10, help="of the row `winner`")
     parser.add_argument("--seeds", type=int, default=21, help="of the row `search`")

@@ -18,6 +18,7 @@ import numpy as np
 from .tuner import tune
 
 WITHIN = 1.05
+DEFAULT_BATCH = 8
 PEER_STRATEGIES = (
     "random_sample",
     "genetic_algorithm",
@@ -36,11 +37,13 @@ Key = tuple[int, ...]
 Outcome = tuple[float, float]  # tries and seconds; infinite if it never got there
 
 
-def makespan(costs_s: list[float], cores: int) -> float:
-    ends = [0.0] * cores
+def finishes(costs_s: list[float], cores: int) -> list[float]:
+    """When each ends, if it takes the first core that is free."""
+    free, ends = [0.0] * cores, []
     for cost in costs_s:
-        heapq.heapreplace(ends, ends[0] + cost)
-    return max(ends)
+        ends.append(free[0] + cost)
+        heapq.heapreplace(free, ends[-1])
+    return ends
 
 
 class Recording:
@@ -60,22 +63,30 @@ class Recording:
         )
         return next(good, None)
 
-    def rounds_s(self, order: list[Key], batch: int) -> list[float]:
-        costs = [self.compile_s[key] for key in order]
-        starts = range(0, len(costs), batch)
-        return [makespan(costs[i : i + batch], self.content["cores"]) for i in starts]
+    def clock(self, order: list[Key], batch: int, overhead_s: float) -> list[float]:
+        """When ctuner has each time, from the start of its first round."""
+        times_s: list[float] = []
+        for first in range(0, len(order), batch):
+            start_s = max(times_s, default=0) + overhead_s
+            costs_s = [self.compile_s[key] for key in order[first : first + batch]]
+            times_s += [start_s + s for s in finishes(costs_s, self.content["cores"])]
+        return times_s
 
 
 def our_overhead_s(recording: Recording) -> float:
-    """What a round of the real run took beyond its compiles, the race included."""
+    """What a round of the real run took beyond its compiles."""
     real = recording.content["ctuner"]
-    rounds = recording.rounds_s([tuple(key) for key in real["order"]], real["batch"])
-    return max(0, real["seconds"] - real["start_s"] - sum(rounds)) / len(rounds)
+    order = [tuple(key) for key in real["order"]]
+    compiles_s = max(recording.clock(order, real["batch"], 0))
+    rounds = len(order) / real["batch"]
+    return max(0, real["seconds"] - real["start_s"] - compiles_s) / rounds
 
 
-def ours(recording: Recording, folder: Path, seed: int, budget: int) -> Outcome:
+def ours(
+    recording: Recording, folder: Path, batch: int, seed: int, budget: int
+) -> Outcome:
     real = recording.content["ctuner"]
-    folder = folder / f"seed-{seed}"
+    folder = folder / f"batch-{batch}-seed-{seed}"
     folder.mkdir()
     lines = [[*recording.names, "time_ms"]]
     lines += [[*key, ms] for key, ms in recording.time_ms.items()]
@@ -84,7 +95,7 @@ def ours(recording: Recording, folder: Path, seed: int, budget: int) -> Outcome:
     )
     search = {
         "strategy": "model",
-        "batch": real["batch"],
+        "batch": batch,
         "budget": budget,
         "seed": seed,
     }
@@ -94,9 +105,11 @@ def ours(recording: Recording, folder: Path, seed: int, budget: int) -> Outcome:
     tries = recording.tries(order)
     if tries is None:
         return np.inf, np.inf
-    rounds = recording.rounds_s(order, real["batch"])[: -(-tries // real["batch"])]
-    return tries, real["start_s"] + sum(rounds) + len(rounds) * our_overhead_s(
-        recording
+    clock = recording.clock(order, batch, our_overhead_s(recording))
+    return tries, real["start_s"] + min(
+        at_s
+        for key, at_s in zip(order, clock, strict=True)
+        if recording.time_ms[key] <= recording.good_ms
     )
 
 
@@ -171,9 +184,9 @@ def replay(path: Path, folder: Path, seeds: int, budget: int) -> None:
     recording = Recording(json.loads(path.read_text()))
     good = sum(ms <= recording.good_ms for ms in recording.time_ms.values())
     print(f"{good} of {len(recording.time_ms)} are within 5%; medians of {seeds} seeds")
-    us = medians(
-        "ctuner model", [ours(recording, folder, s, budget) for s in range(seeds)]
-    )
+    for batch in sorted({DEFAULT_BATCH, recording.content["ctuner"]["batch"]}):
+        outcomes = [ours(recording, folder, batch, s, budget) for s in range(seeds)]
+        us = medians(f"ctuner model, batches of {batch}", outcomes)
     best = min(
         medians(
             f"Kernel Tuner {strategy}",

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import time
@@ -13,9 +14,30 @@ BUILD = Path(os.environ.get("CTUNER_BUILD", ROOT / "build")).resolve()
 
 
 @dataclass
+class Edge:
+    what: str
+    start_s: float  # since ctuner-gen began
+    end_s: float
+
+
+@dataclass
 class Run:
     seconds: float
     results: dict
+    folder: Path
+    planned_s: float
+
+    def edges(self, rule: str) -> list[Edge]:
+        """From ninja's log; valid until the folder's next run."""
+        graph = (self.folder / ".ctuner" / "graph.ninja").read_text()
+        pattern = rf"build (\S+): {rule}\b.*\n  at = .*\n  what = (.*)"
+        whats = dict(re.findall(pattern, graph))
+        log = (self.folder / ".ctuner" / ".ninja_log").read_text().splitlines()[1:]
+        return [
+            Edge(whats[name], *(self.planned_s + int(ms) / 1e3 for ms in (start, end)))
+            for start, end, _, name, _ in map(str.split, log)
+            if name in whats
+        ]
 
     @property
     def problem(self) -> dict:
@@ -47,6 +69,8 @@ def command(folder: Path, *argv: str, check: bool = True) -> str:
 def tune(folder: Path, *options: str, build: str = ".") -> Run:
     start = time.perf_counter()
     command(folder, "ctuner-gen", "-B", build, *options)
+    planned_s = time.perf_counter() - start
     command(folder, "ninja", "-C", build, "-j64")
     seconds = time.perf_counter() - start
-    return Run(seconds, json.loads((folder / build / "results.json").read_text()))
+    results = json.loads((folder / build / "results.json").read_text())
+    return Run(seconds, results, folder / build, planned_s)
