@@ -6,6 +6,7 @@ retune             gemm again after no change, one more value, and an edit
 winner             the winner timed again by an independent harness
 bert               the six BERT shapes: two spaces, their audit and the cover
 record             every candidate of the exhaustive GEMM space, into --recording
+fit                Kernel Tuner's start-up and cost a candidate, into --recording
 search             time to within 5% of the best, from --recording (no GPU)
 """
 
@@ -30,7 +31,6 @@ from gpu_parts.replay import DEFAULT_BATCH, replay
 from gpu_parts.tuner import ROOT, Run, command, copy_example, tune
 
 DEFAULT_RECORDING = ROOT / "bench" / "data" / "cuda-gemm-costs.json"
-RECORDED_PEER_SAMPLE = 20
 BARE_LAUNCHES = 7  # a candidate, as Kernel Tuner's default
 
 
@@ -41,6 +41,7 @@ class Session:
         self.options, self.folder = options, folder
         self.compilers = Compilers() if options.rows != ["search"] else None
         self.cold_runs: dict[str, tuple[Bench, Run]] = {}
+        self.cold_peers: dict[str, tuple[list[Config], PeerRun]] = {}
 
     @functools.cached_property
     def card(self) -> Card:
@@ -106,6 +107,15 @@ def cold_run(session: Session, name: str) -> tuple[Bench, Run]:
     return session.cold_runs[name]
 
 
+def cold_peer(session: Session, bench: Bench) -> tuple[list[Config], PeerRun]:
+    name = bench.example.spec["name"]
+    if name not in session.cold_peers:
+        sample = session.sample(bench.example.configs())
+        peer = run_peer(bench.example, sample, bench.expected(), keep=False)
+        session.cold_peers[name] = sample, peer
+    return session.cold_peers[name]
+
+
 def cold(session: Session, name: str) -> None:
     bench, run = cold_run(session, name)
     configs = bench.example.configs()
@@ -125,8 +135,7 @@ def cold(session: Session, name: str) -> None:
     print(
         f"  winner {best['config']}: {best['time_ms']:.4f} ms, {best['speedup']:.2f}x"
     )
-    sample = session.sample(configs)
-    peer = run_peer(bench.example, sample, expected, keep=False)
+    sample, peer = cold_peer(session, bench)
     say_peer(
         scaled(peer, peer.costs_s, len(configs)), run.seconds, len(sample), len(configs)
     )
@@ -166,9 +175,7 @@ def retune(session: Session) -> None:
     bench, _ = cold_run(session, "cuda-gemm")
     example, expected = bench.example, bench.expected()
     old = example.configs()
-    sample = session.sample(old)
-    if not (example.folder / "peer").exists():
-        run_peer(example, sample, expected, keep=False)
+    sample, _ = cold_peer(session, bench)
 
     run = min((tune(example.folder) for _ in range(3)), key=lambda run: run.seconds)
     print(f"after no change\n  ctuner       {run.seconds:8.3f} s ({run.work})")
@@ -239,19 +246,15 @@ def bert(session: Session) -> None:
     print(command(folder, "ctuner", "cover", wide))
 
 
-def record_space(example: Example) -> dict[tuple[int, ...], list[float]]:
-    """Each candidate's milliseconds, and the seconds of its compile edge."""
+def record_space(example: Example) -> list[list[float]]:
+    """Each candidate's values, its milliseconds, and its compile's seconds."""
     run = tune(example.folder, "--space", "exhaustive")
     print(f"the exhaustive space: {run.seconds:.1f} s ({run.work})")
-    compile_s = {e.what: round(e.end_s - e.start_s, 3) for e in run.edges("compile")}
-    return {
-        tuple(c["config"].values()): [
-            c["time_ms"],
-            compile_s[" ".join(f"{name}={x}" for name, x in c["config"].items())],
-        ]
-        for c in run.problem["candidates"]
-        if c["status"] == "ok"
+    compiles_s = run.compiles_s()
+    times_ms = {
+        tuple(c["config"].values()): c["time_ms"] for c in run.problem["candidates"]
     }
+    return [[*key, ms, round(compiles_s[key], 3)] for key, ms in times_ms.items()]
 
 
 def record_search(example: Example, batch: int) -> dict:
@@ -267,38 +270,41 @@ def record_search(example: Example, batch: int) -> dict:
     }
 
 
+def save_recording(session: Session, content: dict) -> None:
+    text = json.dumps(content, separators=(",", ":"))
+    session.options.recording.write_text(text.replace("],[", "],\n[") + "\n")
+
+
 def record(session: Session) -> None:
-    bench = session.bench("cuda-gemm")
-    example, cores = bench.example, session.compilers.cores
-    content = {"format": 1, "device": session.card.name, "cores": cores}
+    example, cores = session.bench("cuda-gemm").example, session.compilers.cores
+    content = {
+        "format": 1,
+        "device": session.card.name,
+        "cores": cores,
+        "parameters": list(example.spec["parameters"]),
+        "rows": record_space(example),
+        "ctuner": record_search(example, max(cores, DEFAULT_BATCH)),
+    }
+    save_recording(session, content)
 
-    def save(**more: object) -> None:
-        content.update(more)
-        session.options.recording.write_text(json.dumps(content, separators=(",", ":")))
 
-    rows = record_space(example)
-    save(
-        parameters=list(example.spec["parameters"]),
-        rows=[[*key, *costs] for key, costs in rows.items()],
-    )
-    save(ctuner=record_search(example, max(cores, DEFAULT_BATCH)))
-
-    # Kernel Tuner cannot ask for more shared memory than the default.
-    fitting = (c for c in example.configs("exhaustive") if example.shape(c)[6] <= 49152)
-    sample = shuffled(list(fitting))[:RECORDED_PEER_SAMPLE]
-    peer = run_peer(example, sample, bench.expected(), keep=False)
-    compiles_s = sum(rows[tuple(config.values())][1] for config in sample)
-    save(
-        peer={
-            "start_s": round(peer.seconds - sum(peer.costs_s), 3),
-            "cost_ratio": round(sum(peer.costs_s) / compiles_s, 3),
-        }
-    )
-    print(f"recorded {len(rows)} candidates in {session.options.recording}")
+def fit(session: Session) -> None:
+    """Kernel Tuner's clock, in terms of our compiles of the same candidates."""
+    bench, run = cold_run(session, "cuda-gemm")
+    sample, peer = cold_peer(session, bench)
+    compiles_s = run.compiles_s()
+    ours_s = sum(compiles_s[tuple(config.values())] for config in sample)
+    clock = {
+        "start_s": round(peer.seconds - sum(peer.costs_s), 3),
+        "cost_ratio": round(sum(peer.costs_s) / ours_s, 3),
+    }
+    print(f"Kernel Tuner's clock: {clock}")
+    content = json.loads(session.options.recording.read_text())
+    save_recording(session, content | {"peer": clock})
 
 
 def search(session: Session) -> None:
-    seeds, budget = (2, 64) if session.options.quick else (session.options.seeds, 256)
+    seeds, budget = (2, 64) if session.options.quick else (session.options.seeds, 128)
     replay(session.options.recording, session.folder, seeds, budget)
 
 
@@ -309,6 +315,7 @@ ROWS = {
     "winner": winner,
     "bert": bert,
     "record": record,
+    "fit": fit,
     "search": search,
 }
 
@@ -317,9 +324,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    every = [row for row in ROWS if row != "record"]
+    every = [row for row in ROWS if row not in ("record", "fit")]
     parser.add_argument(
-        "rows", nargs="*", default=every, help="default: all but record"
+        "rows", nargs="*", default=every, help="default: all but record and fit"
     )
     parser.add_argument("--quick", action="store_true", help="small spaces, few seeds")
     parser.add_argument(

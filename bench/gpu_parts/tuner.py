@@ -24,20 +24,25 @@ class Edge:
 class Run:
     seconds: float
     results: dict
-    folder: Path
     planned_s: float
+    graph: str
+    log: str  # ninja's
 
     def edges(self, rule: str) -> list[Edge]:
-        """From ninja's log; valid until the folder's next run."""
-        graph = (self.folder / ".ctuner" / "graph.ninja").read_text()
         pattern = rf"build (\S+): {rule}\b.*\n  at = .*\n  what = (.*)"
-        whats = dict(re.findall(pattern, graph))
-        log = (self.folder / ".ctuner" / ".ninja_log").read_text().splitlines()[1:]
+        whats = dict(re.findall(pattern, self.graph))
         return [
             Edge(whats[name], *(self.planned_s + int(ms) / 1e3 for ms in (start, end)))
-            for start, end, _, name, _ in map(str.split, log)
+            for start, end, _, name, _ in map(str.split, self.log.splitlines()[1:])
             if name in whats
         ]
+
+    def compiles_s(self) -> dict[tuple[int, ...], float]:
+        """The seconds of each compile edge, by its candidate's values."""
+        return {
+            tuple(map(int, re.findall(r"=(\d+)", edge.what))): edge.end_s - edge.start_s
+            for edge in self.edges("compile")
+        }
 
     @property
     def problem(self) -> dict:
@@ -73,4 +78,6 @@ def tune(folder: Path, *options: str, build: str = ".") -> Run:
     command(folder, "ninja", "-C", build, "-j64")
     seconds = time.perf_counter() - start
     results = json.loads((folder / build / "results.json").read_text())
-    return Run(seconds, results, folder / build, planned_s)
+    state = folder / build / ".ctuner"
+    texts = ((state / name).read_text() for name in ("graph.ninja", ".ninja_log"))
+    return Run(seconds, results, planned_s, *texts)
