@@ -98,8 +98,8 @@ def peer(program: Path, count: int, batch: int) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="100 candidates, once")
-    count, runs = (100, 1) if parser.parse_args().quick else (400, 3)
+    parser.add_argument("--quick", action="store_true", help="200 candidates, once")
+    count, runs = (200, 1) if parser.parse_args().quick else (400, 3)
     values = random.Random(1).sample(range(1, VALUES), count)
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder) / "program"

@@ -1,9 +1,12 @@
 """Workers behind a real sshd and a real Slurm."""
 
+import json
 import os
+import re
 import signal
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
 import servers
@@ -61,10 +64,72 @@ def start(box, *argv):
     return subprocess.Popen(argv, cwd=box.dir, env=box.env, process_group=0, **quiet)
 
 
+def export(variables):
+    variables |= {"ASAN_OPTIONS": "verify_asan_link_order=0"}
+    return "export " + " ".join(f"{name}={value}" for name, value in variables.items())
+
+
+def test_native_means_the_remote_processor(box, far):
+    # The far side's processor is ours without its extensions.
+    ours = Path("/proc/cpuinfo").read_text()
+    plain = box.write(
+        "cpuinfo", re.sub(r"(?m)^(flags|Features)(\s*:).*", r"\1\2 ", ours)
+    )
+    lines = export(
+        servers.elsewhere(box.root, "/proc/cpuinfo") | {"ELSEWHERE_TO": plain}
+    )
+    box.write(
+        "b.c",
+        """int puts(const char *);
+        #if __SSE4_2__ || __ARM_FEATURE_CRC32
+        int main() { puts("time: 1"); }
+        #else
+        int main() { puts("time: 2"); }
+        #endif""",
+    )
+    compile_ = ["cc", "-march=native", "b.c", "-o", "{artifact}"]
+    workload(box, [1], compile=compile_, run=["{artifact}"])
+    problems = box.tune("--devices=cpu", "--devices", far("cpu", lines))["problems"]
+    assert [each["best"]["time_ms"] for each in problems] == [1, 2]
+
+
+def test_a_broken_connection_costs_no_result(box, far):
+    lines = "if [ $1 = 2 ] && mkdir once; then sleep 600; fi"
+    workload(box, [3, 2, 1], lines, devices=[far("gpu0")], timeouts={"run": 600})
+    box.run("ctuner-gen")
+    with start(box, "ninja", "-j64") as ninja:
+        wait_for(lambda: "sleep 600 " in box.processes().values(), "the candidate")
+        (ssh,) = (pid for pid, line in box.processes().items() if line[:4] == "ssh ")
+        os.kill(ssh, signal.SIGKILL)
+        assert ninja.wait(120) == 0
+    assert statuses(box.results()["problems"][0]) == {1: "ok", 2: "ok", 3: "ok"}
+    await_no_process(box)
+
+
+def test_a_machine_that_is_down_is_set_aside(box, far):
+    # This machine's device is busy until the other has been tried twice.
+    logged = f"until [ $(wc -l <{box.root}/logins.log) -ge 3 ]; do sleep 0.05; done"
+    devices = ["gpu0", far("gpu1")]
+    lines = f"[ $1 = 4 ] || {logged}"
+    workload(box, [4, 3, 2, 1], lines, devices=devices, timeouts={"run": 60})
+    box.run("ctuner-gen")
+    far("gpu1", "echo down for repairs >&2; exit 1")
+    results = box.ninja()
+    assert set(statuses(results["problems"][0]).values()) == {"ok"}
+    (warning,) = results["warnings"]
+    assert "set aside" in warning
+    assert "down for repairs" in warning
+
+
+def test_devices_lists_another_machine(box, far):
+    listing = box.run(["ctuner", "devices", "--json", "--backend=c", far("")]).stdout
+    (device,) = json.loads(listing)["devices"]
+    assert device["remote"]
+    assert device["uri"].startswith("ssh://far/cpu?")
+
+
 def test_ssh_needs_no_shared_disk(box, far):
-    hide = servers.elsewhere(box.root, box.dir)
-    hide["ASAN_OPTIONS"] = "verify_asan_link_order=0"
-    lines = "export " + " ".join(f"{name}={value}" for name, value in hide.items())
+    lines = export(servers.elsewhere(box.root, box.dir))
     box.write("data/scale", "3")
     box.write("cc.sh", 'echo "echo $1" >"$2"')
     box.write("bench.sh", 'echo time: $(($(sh "$1") * $(cat data/scale))); : >ran')
