@@ -1,6 +1,6 @@
 """Kills parts of running builds, and checks after each that nothing is lost.
 
-A trial starts from an empty store, strikes up to three runs in a row, and lets
+A trial starts from an empty store, strikes up to four runs in a row, and lets
 the next one end. That one must be right, must do only what the store lacked,
 and must leave each step stored once. tests/faults.py has the checks.
 """
@@ -20,13 +20,22 @@ from sandbox import Sandbox
 from watched import Project
 
 
-def trial(seed: int) -> list[str]:
-    dice = random.Random(seed)
-    with tempfile.TemporaryDirectory() as root:
-        project = Project(Sandbox(Path(root))).create(TILES)
-        # A keeper that is killed cannot remove its scratch folder.
-        project.box.env["TMPDIR"] = root
-        return kill_and_recover(project, dice.choices(KINDS, k=3), dice)
+def trials(project: Project, seed: int, wanted: int) -> tuple[Counter[str], int, int]:
+    """The kills by kind, then the count of trials and of those that failed."""
+    struck: Counter[str] = Counter()
+    count = failures = 0
+    while struck.total() - struck["ctrl-c"] < wanted and failures < 10:
+        dice = random.Random(seed + count)
+        try:
+            struck.update(kill_and_recover(project, dice.choices(KINDS, k=4), dice))
+        except AssertionError:
+            print(f"the trial with seed {seed + count} failed:", flush=True)
+            traceback.print_exc()
+            failures += 1
+        count += 1
+        if count % 25 == 0:
+            print(f"{struck.total()} so far", flush=True)
+    return struck, count, failures
 
 
 def main() -> int:
@@ -36,22 +45,12 @@ def main() -> int:
     parser.add_argument("--seed", type=int, default=0, help="of the first trial")
     options = parser.parse_args()
     wanted = 20 if options.quick else options.kills
-    struck: Counter[str] = Counter()
-    trials = failures = 0
-
-    while struck.total() - struck["ctrl-c"] < wanted and failures < 10:
-        try:
-            struck.update(trial(options.seed + trials))
-        except AssertionError:
-            print(f"the trial with seed {options.seed + trials} failed:", flush=True)
-            traceback.print_exc()
-            failures += 1
-        trials += 1
-        if trials % 50 == 0:
-            print(f"{struck.total()} so far", flush=True)
+    with tempfile.TemporaryDirectory() as root:
+        project = Project(Sandbox(Path(root))).create(TILES)
+        struck, count, failures = trials(project, options.seed, wanted)
     print(", ".join(f"{kind} {struck[kind]}" for kind in KINDS))
     print(f"{struck.total() - struck['ctrl-c']} kills survived, of {wanted} wanted")
-    print(f"{failures} of {trials} trials failed; the limit is 0")
+    print(f"{failures} of {count} trials failed; the limit is 0")
     return failures > 0
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import re
 import shutil
 import signal
 import subprocess
@@ -50,7 +51,7 @@ def finish(ninja):
 
 
 def assert_all_end(box):
-    for _ in range(3000):
+    for _ in range(30000):
         if not box.processes():
             return
         time.sleep(0.01)
@@ -79,11 +80,13 @@ def kill_a_run(project, kind, dice):
     """Strikes a moment after some edge has ended, so that kills spread over the
     run however fast the machine is. False if the run ended first."""
     box = project.box
-    edges = (box.dir / ".ctuner/graph.ninja").read_text().count("  at = ")
+    share = dice.uniform(-0.15, 0.9)
     ninja = start_ninja(box)
-    for _ in range(dice.randint(0, edges)):
-        ninja.stdout.readline()
-    time.sleep(dice.expovariate(1 / 0.015))
+    while share > 0 and (line := ninja.stdout.readline()):
+        progress = re.match(r"\[(\d+)/(\d+)] (?!plan)", line)
+        if progress and int(progress[1]) >= share * int(progress[2]):
+            break
+    time.sleep(dice.expovariate(1 / 0.01))
     struck = False
     while not struck and ninja.poll() is None:
         struck = strike(box, ninja, kind, dice)

@@ -60,7 +60,6 @@ def test_a_run_that_starts_on_the_heels_of_a_killed_one(project):
 def test_ctrl_c_ends_a_kernel_that_hangs_and_blames_no_one(project):
     box = project.box
     project.set_tiles([1, 4, 9])
-    project.set(timeouts={"run": 900})
     box.run("ctuner-gen")
     box.env["HANG"] = "1"
     ninja = start_ninja(box)

@@ -131,6 +131,8 @@ class Project:
     def __init__(self, box):
         self.box = box
         box.env["LAUNCHES"] = str(box.root / "launches")
+        # A keeper that is killed cannot remove its scratch folder.
+        box.env["TMPDIR"] = str(box.root)
 
     def create(self, tiles):
         self.box.write("cc", COMPILER, executable=True)
@@ -154,6 +156,7 @@ class Project:
             ],
             reference={"source": "plain.c"},
             search={"finalists": 1},
+            timeouts={"compile": 900, "run": 900},
         )
         return self
 
