@@ -6,6 +6,7 @@
 #define _GNU_SOURCE
 #endif
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdarg.h>
@@ -36,6 +37,15 @@ int open(const char *path, int flags, ...)
     int mode = flags & O_CREAT ? va_arg(args, int) : 0;
     va_end(args);
     return openat(AT_FDCWD, moved(path, room), flags, mode);
+}
+
+FILE *fopen(const char *path, const char *mode)
+{
+    FILE *(*next)(const char *, const char *);
+    char room[PATH_MAX];
+
+    *(void **)&next = dlsym(RTLD_NEXT, "fopen");
+    return next(moved(path, room), mode);
 }
 
 int access(const char *path, int mode)
