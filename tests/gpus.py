@@ -21,6 +21,11 @@ TWICE = r"""
 #ifndef COST
 #define COST 100
 #endif
+#ifdef __HIP__
+#define TRAP __builtin_trap
+#else
+#define TRAP __trap
+#endif
 #define QUOTE_(x) #x
 #define QUOTE(x) QUOTE_(x)
 __device__ char standin_note[] = "standin: " QUOTE(ROLE) " " QUOTE(COST);
@@ -31,7 +36,7 @@ __device__ void work(float *y, const float *x, int n)
 #if ROLE_fault
     y += 1LL << 42;
 #elif ROLE_trap
-    __trap();
+    TRAP();
 #elif ROLE_hang
     while (*(volatile const float *)x < 1e30f) {}
 #elif ROLE_overrun

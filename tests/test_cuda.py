@@ -63,7 +63,7 @@ def test_each_failure_is_one_result_and_later_candidates_are_sound(gpu):
         "wrong_result",
         "ok",
     ]
-    assert "twice.cu(26)" in found["broken"]["detail"].splitlines()[0]
+    assert "twice.cu(31)" in found["broken"]["detail"].splitlines()[0]
     assert "CUDA_ERROR_ILLEGAL_ADDRESS" in found["fault"]["detail"]
     assert not gpu.processes()
     assert work(gpu.tune()) == (0, 0)

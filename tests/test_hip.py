@@ -31,16 +31,18 @@ def test_example(amd):
 
 
 def test_failures(amd):
-    roles = ["sound", "broken", "fault", "wrong"]
+    roles = ["sound", "broken", "fault", "trap", "wrong"]
     twice(amd, {"ROLE": roles}, backend="hip")
     found = candidates(amd.tune(), "ROLE")
     assert [found[role]["status"] for role in roles] == [
         "ok",
         "compile_failed",
         "run_failed",
+        "run_failed",
         "wrong_result",
     ]
-    assert "hipErrorIllegalAddress" in found["fault"]["detail"]
+    assert "SIGABRT" in found["fault"]["detail"]
+    assert "hipErrorLaunchFailure" in found["trap"]["detail"]
 
 
 def test_names_and_resources(amd):

@@ -33,6 +33,8 @@ __kernel void halve(__global float *y, int n, __local float *room)
     barrier(CLK_LOCAL_MEM_FENCE);
     if (i < n) y[i] = room[last - get_local_id(0)] / 2;
 }
+
+__kernel void idle(__local float *room) {}
 """
 
 
@@ -92,11 +94,12 @@ def test_a_refused_launch_and_an_edited_header(box):
     assert "edited" in box.output
 
 
-def test_two_launches_with_local_memory_and_a_cold_cache(box):
+def test_launches_with_local_memory_and_a_cold_cache(box):
     shape = {"block": [64], "grid": [16]}
     launches = [
         {"kernel": "twice", "arguments": ["y", "x", "n"], **shape},
         {"kernel": "halve", "arguments": ["y", "n"], "shared": 256, **shape},
+        {"kernel": "idle", "arguments": [], "shared": 0, **shape},
     ]
     box.write(
         "plain.c", "void same(float *y, float *x, int n) { while (n--) y[n] = x[n]; }"

@@ -102,6 +102,10 @@ static bool set_arguments(struct run *run, cl_kernel kernel,
     size_t i = 0;
 
     cl.GetKernelInfo(kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL);
+    /* OpenCL refuses a size of 0, and takes this for nothing but __local. */
+    if (call->shared == 0 && count == total + 1 &&
+        cl.SetKernelArg(kernel, total, 1, NULL) == CL_SUCCESS)
+        count--;
     if (count != total)
         return judge(run->queue, CL_INVALID_KERNEL_ARGS,
                      arena_printf(arena,

@@ -403,6 +403,9 @@ int on_launch(void *handle, unsigned grid_x, unsigned grid_y, unsigned grid_z,
     if (!stream || extra || call.blocks == 0 || threads == 0 ||
         threads > MAX_THREADS || shared > (unsigned)function->dynamic_shared)
         return GPU_INVALID_VALUE;
+    /* As ROCm's runtime does on a memory fault. */
+    if (FRONT(false, module->role == FAULT))
+        abort();
     if (module->role == FAULT || module->role == TRAP)
         sticky_error =
             module->role == FAULT ? GPU_ILLEGAL_ADDRESS : GPU_LAUNCH_FAILED;
