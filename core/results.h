@@ -49,6 +49,7 @@ struct problem_result {
 
     bool has_baseline;
     struct bindings baseline;
+    struct key baseline_key; /* of its measurement; zero if not known */
     double baseline_ms, drift;
     struct baseline_track *tracks;
     size_t ntracks;

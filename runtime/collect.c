@@ -57,7 +57,7 @@ bool collect_main(struct arena *arena, const char *const *argv,
         !run_open(arena, ".", backends, run, err))
         return false;
     shut_down(run);
-    if (!run_gather(run, arena, &results, err))
+    if (!trail_gather(run, &results, err))
         return false;
 
     size_t failures = mark_failures(run, &results);

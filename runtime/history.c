@@ -1,9 +1,6 @@
-/* A kernel's log has a short entry for each job, all under the log's own name:
- * {"job", "problem": {...}, "names": [...], "body"}. The body has a log of its
- * own, so that a search reads only those that it uses. It is {"rows": [[cost,
- * values...]]}, with null for a failure. */
 #include "runtime/history.h"
 
+#include "core/run/history_log.h"
 #include "search/prior.h"
 
 #include <math.h>
@@ -23,30 +20,6 @@ struct entry {
     double distance; /* of its problem */
     size_t age;
 };
-
-static struct key log_name(struct job *job)
-{
-    const struct code *code = &job->stage->code;
-    struct hasher hasher = hasher_start(job->arena, "history 1");
-    struct bindings names =
-        job_bindings(job, NEW(job->arena, struct value, job->def.nparameters));
-
-    if (code->nlaunches && code->launches[0].kernel)
-        hash_text(&hasher, "kernel", template_text(code->launches[0].kernel));
-    else
-        hash_key(&hasher, "parameters", bindings_key(&names));
-    return hasher_key(&hasher);
-}
-
-static struct key identity(struct job *job, const struct course *course)
-{
-    struct hasher hasher = hasher_start(job->arena, "searched 1");
-
-    hash_key(&hasher, "baseline", course->baseline.candidate.key);
-    hash_key(&hasher, "code", job->track->candidates.key);
-    hash_key(&hasher, "space", space_key(&job->space));
-    return hasher_key(&hasher);
-}
 
 static int compare_costs(const void *left, const void *right)
 {
@@ -88,7 +61,7 @@ static struct bytes write_body(struct job *job, const struct course *course)
 
 void history_add(struct job *job, const struct course *course)
 {
-    struct key name = log_name(job), who = identity(job, course);
+    struct key name = history_log_name(job), who = history_identity(job, course);
     struct store *store = job->run->store;
     struct bytes body = write_body(job, course);
     struct key key = key_of(body.data, body.size);
@@ -157,7 +130,7 @@ static int compare_entries(const void *left, const void *right)
 static size_t find_entries(struct job *job, const struct course *course,
                            struct entry **entries)
 {
-    struct key name = log_name(job);
+    struct key name = history_log_name(job);
     struct map taken = {.arena = job->arena};
     struct record *records;
     size_t nrecords =
@@ -165,7 +138,7 @@ static size_t find_entries(struct job *job, const struct course *course,
     size_t count = 0;
 
     *entries = NEW(job->arena, struct entry, nrecords + 1);
-    map_put(&taken, identity(job, course), job);
+    map_put(&taken, history_identity(job, course), job);
     for (size_t age = 0; age < nrecords; age++) {
         struct entry entry = {.age = age};
 

@@ -39,45 +39,6 @@ static bool settle_baseline(struct job *job, struct baseline_search *search,
            batch_write(job, BASELINE_ROUND, &search->candidate.config, 1, err);
 }
 
-bool start_main(struct arena *arena, const char *const *argv, struct error *err)
-{
-    struct baseline_search search = {0};
-    struct job *job;
-    size_t index;
-
-    if (!edge_numbers(argv, 1, &index, err) ||
-        !(job = edge_job(arena, index, true, err)))
-        return false;
-    if (job->skipped || (!job->budget && !job->named_baseline)) {
-        edge_halt(job);
-        return true;
-    }
-    if (!settle_baseline(job, &search, err)) {
-        edge_trouble(job, NULL, err);
-        edge_halt(job);
-    } else if (search.failure) {
-        edge_halt(job);
-    }
-    return true;
-}
-
-/* Opens the job with the baseline that its start edge settled on. `*job` stays
- * NULL if there is nothing to do. */
-static bool open_started(struct arena *arena, size_t index, struct job **job,
-                         struct candidate *baseline, struct error *err)
-{
-    const cJSON *values;
-
-    *job = NULL;
-    if (!batch_read(arena, ".", index, BASELINE_ROUND, 0, &values))
-        return true;
-    if (!(*job = edge_job(arena, index, false, err)))
-        return false;
-    *baseline = (struct candidate){.config = batch_config(*job, values)};
-    job_set_anchor(*job, baseline->config);
-    return baseline->config || error_job(err, "the plan is damaged");
-}
-
 /* ninja shows what an edge prints, so this is the run's progress. */
 static void announce(struct job *job, const struct value *const *configs,
                      size_t count, double best_before)
@@ -103,6 +64,47 @@ static void announce(struct job *job, const struct value *const *configs,
     printf("best so far: %s, %s%s%s\n", line.data,
            bindings_describe(job->arena, &config),
            *job_describe(job) ? " for " : "", job_describe(job));
+}
+
+bool start_main(struct arena *arena, const char *const *argv, struct error *err)
+{
+    struct baseline_search search = {0};
+    struct job *job;
+    size_t index;
+
+    if (!edge_numbers(argv, 1, &index, err) ||
+        !(job = edge_job(arena, index, true, err)))
+        return false;
+    if (job->skipped || (!job->budget && !job->named_baseline)) {
+        edge_halt(job);
+        return true;
+    }
+    if (!settle_baseline(job, &search, err)) {
+        edge_trouble(job, NULL, err);
+        edge_halt(job);
+    } else if (search.failure) {
+        edge_halt(job);
+    } else if (search.candidate.cost <= notes_best(job)) {
+        announce(job, &search.candidate.config, 1, INFINITY);
+    }
+    return true;
+}
+
+/* Opens the job with the baseline that its start edge settled on. `*job` stays
+ * NULL if there is nothing to do. */
+static bool open_started(struct arena *arena, size_t index, struct job **job,
+                         struct candidate *baseline, struct error *err)
+{
+    const cJSON *values;
+
+    *job = NULL;
+    if (!batch_read(arena, ".", index, BASELINE_ROUND, 0, &values))
+        return true;
+    if (!(*job = edge_job(arena, index, false, err)))
+        return false;
+    *baseline = (struct candidate){.config = batch_config(*job, values)};
+    job_set_anchor(*job, baseline->config);
+    return baseline->config || error_job(err, "the plan is damaged");
 }
 
 bool time_main(struct arena *arena, const char *const *argv, struct error *err)

@@ -81,6 +81,7 @@ static bool read_baseline(struct reader *in, const cJSON *node,
 
     problem->has_baseline = cJSON_IsObject(node);
     problem->baseline_ms = json_get_number(node, "time_ms", NAN);
+    json_get_key(node, "key", &problem->baseline_key);
     problem->drift = json_get_number(node, "drift", NAN);
     cJSON_ArrayForEach (item, checks)
         PUSH(in->arena, problem->tracks, problem->ntracks) =

@@ -67,6 +67,8 @@ static void add_baseline(struct json_writer *json,
     json_object(json, "baseline");
     bindings_to_json(json, "config", &problem->baseline);
     add_time(json, problem->baseline_ms, is_rate);
+    if (!key_is_zero(problem->baseline_key))
+        json_key(json, "key", problem->baseline_key);
     add_figure(json, "drift", problem->drift);
     json_array(json, "checks");
     for (size_t i = 0; i < problem->ntracks; i++) {

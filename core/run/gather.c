@@ -149,6 +149,7 @@ static void describe_outcome(struct gathering *gathering, struct job *job,
 
     result->has_baseline = !search->exhausted;
     result->baseline = job_bindings(job, search->candidate.config);
+    result->baseline_key = search->candidate.key;
     result->ntracks = notes_tracks(job, &result->tracks);
     result->drift = tracks_drift(result->tracks, result->ntracks);
     result->has_best = course_has_baseline(course);
@@ -268,6 +269,20 @@ static bool gather_stage(struct gathering *gathering, size_t index,
     return true;
 }
 
+static void warn_of_missing_stores(const struct run *run, struct arena *arena,
+                                   struct strings *warnings)
+{
+    const struct strings *roots = &run->store->roots;
+
+    for (size_t i = 1; i < roots->count; i++)
+        if (!file_exists(roots->items[i]))
+            strings_add(
+                arena, warnings,
+                arena_printf(
+                    arena, "the shared cache '%s' is missing or holds no store",
+                    path_folder(arena, roots->items[i])));
+}
+
 struct gathering gathering_start(struct run *run, struct arena *arena,
                                  struct results *results)
 {
@@ -286,6 +301,7 @@ struct gathering gathering_start(struct run *run, struct arena *arena,
     for (size_t i = 0; i < COUNT(lists); i++)
         for (size_t j = 0; j < lists[i]->count; j++)
             strings_add(arena, &results->warnings, lists[i]->items[j]);
+    warn_of_missing_stores(run, arena, &results->warnings);
     return gathering;
 }
 

@@ -60,6 +60,44 @@ void trail_keep(const struct run *run)
     file_write(run_path(run, STARTED_FILE), bytes_of(""), &ignored);
 }
 
+struct artifacts {
+    struct key *keys;
+    size_t count;
+};
+
+static void add_artifact(struct arena *arena, struct artifacts *list,
+                         const struct binary *binary)
+{
+    if (!key_is_zero(binary->record.artifact))
+        PUSH(arena, list->keys, list->count) = binary->record.artifact;
+}
+
+static void list_artifacts(void *list, struct job *job, const struct course *course)
+{
+    add_artifact(job->arena, list, &course->baseline.candidate.binary);
+    for (size_t i = 0; i < course->ncandidates; i++)
+        add_artifact(job->arena, list, &course->candidates[i].binary);
+    for (size_t i = 0; i < job->expectations.capacity; i++) {
+        const struct expectation *it = job->expectations.entries[i].value;
+
+        if (it)
+            add_artifact(job->arena, list, &it->binary);
+    }
+}
+
+bool trail_gather(struct run *run, struct results *results, struct error *err)
+{
+    struct gathering gathering = gathering_start(run, run->arena, results);
+    struct artifacts artifacts = {0};
+
+    gathering.visit = list_artifacts;
+    gathering.context = &artifacts;
+
+    bool ok = gather_rest(&gathering, err);
+    store_note_artifacts(run->store, artifacts.keys, artifacts.count);
+    return ok;
+}
+
 static const char *end_path(struct arena *arena, const char *folder,
                             const char *trail)
 {

@@ -4,6 +4,7 @@
  *   .ctuner/before/   that of the ninja before it */
 #pragma once
 
+#include "core/results.h"
 #include "core/run/run.h"
 
 #define TRAIL_LAST RUN_FOLDER "/last"
@@ -14,6 +15,8 @@
 void trail_enter(struct run *run);
 /* Once that plan is saved. Losing a trail loses no work, so neither fails. */
 void trail_keep(const struct run *run);
+/* As run_gather, for its last edge: also dates the artifacts that it used. */
+bool trail_gather(struct run *run, struct results *results, struct error *err);
 /* After the results are written. */
 bool trail_end(const struct run *run, struct error *err);
 

@@ -11,6 +11,8 @@
 
 /* Whether a build on another machine is alive cannot be seen from here. */
 static const double ASSUMED_ALIVE_S = 24 * 60 * 60;
+/* A run with nothing to do should not pay a call for each artifact. */
+static const double FRESH_FOR_S = 60 * 60;
 
 static struct key upkeep_key(void)
 {
@@ -45,6 +47,37 @@ static const char *mark_path(struct arena *arena, const struct store *store,
                         (unsigned long long)owner.started);
 }
 
+static void touch_all(const struct store *store, const char *kind,
+                      const struct key *keys, size_t count)
+{
+    struct arena arena = {0};
+
+    for (size_t i = 0; i < count; i++) {
+        utimensat(AT_FDCWD,
+                  store_path(&arena, store->roots.items[0], kind, keys[i]),
+                  NULL, 0);
+        arena_reset(&arena);
+    }
+    arena_free(&arena);
+}
+
+void store_note_artifacts(struct store *store, const struct key *keys, size_t count)
+{
+    if (!count)
+        return;
+
+    struct key_hex list = key_hex(key_of(keys, count * sizeof *keys));
+    const char *memo = arena_printf(store->arena, "%s/memo/%s",
+                                    store->roots.items[0], list.text);
+    struct error ignored;
+    struct stat info;
+
+    if (stat(memo, &info) == 0 && clock_date_s() - (double)info.st_mtime < FRESH_FOR_S)
+        return;
+    touch_all(store, "artifacts", keys, count);
+    file_write(memo, bytes_of(""), &ignored);
+}
+
 void store_enter(struct store *store, struct process_id owner,
                  const struct key *logs, size_t count)
 {
@@ -54,12 +87,7 @@ void store_enter(struct store *store, struct process_id owner,
     if (!store_lock(store, upkeep_key(), &ignored))
         return;
     file_write(mark_path(&arena, store, owner), bytes_of(""), &ignored);
-    for (size_t i = 0; i < count; i++) {
-        utimensat(AT_FDCWD,
-                  store_path(&arena, store->roots.items[0], "logs", logs[i]),
-                  NULL, 0);
-        arena_reset(&arena);
-    }
+    touch_all(store, "logs", logs, count);
     store_release(store);
     arena_free(&arena);
 }

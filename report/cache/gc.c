@@ -17,8 +17,8 @@ static const double LITTER_AGE_S = 60 * 60;
 
 struct suspect {
     struct item item;
-    double used_s; /* for an artifact, as the logs that name it */
     bool named;
+    bool needed; /* by a running build, or named by a log that is */
 };
 
 struct sweep {

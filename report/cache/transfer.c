@@ -1,5 +1,6 @@
 /* ctuner cache export, and import. */
 #include "core/run/gather.h"
+#include "core/run/history_log.h"
 #include "report/cache/archive.h"
 #include "report/cache/inventory.h"
 #include "report/cache/units.h"
@@ -64,15 +65,24 @@ static void note_use(void *context, struct key name, struct bytes line)
             (struct used_artifact){artifact, usage->store};
 }
 
+static void note_hint(void *context, struct job *job,
+                      const struct course *course)
+{
+    (void)context;
+    history_use(job, course);
+}
+
 static bool trace_run(struct usage *usage, struct run *run, struct error *err)
 {
     struct results results;
+    struct gathering gathering = gathering_start(run, usage->arena, &results);
 
+    gathering.visit = note_hint;
     usage->store = run->store;
     run->store->on_use = note_use;
     run->store->context = usage;
 
-    bool ok = run_gather(run, usage->arena, &results, err);
+    bool ok = gather_rest(&gathering, err);
     run->store->on_use = NULL;
     if (ok && !results.complete)
         warning("the run in '%s' has work left, which the archive lacks",

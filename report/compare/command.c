@@ -29,7 +29,7 @@ static const struct {
 
 struct gate {
     struct results old, new;
-    double threshold;
+    struct criteria criteria;
     struct comparison comparison;
 };
 
@@ -66,6 +66,7 @@ static void json_change(struct json_writer *json, const struct change *change)
     json_winner(json, "new", change->new);
     if (!isnan(change->ratio)) {
         json_figure(json, "ratio", change->ratio);
+        json_bool(json, "by_baseline", change->by_baseline);
         json_array(json, "interval");
         json_figure(json, NULL, change->low);
         json_figure(json, NULL, change->high);
@@ -80,7 +81,7 @@ static void print_json(struct text *out, const struct gate *gate)
 
     json_object(&json, NULL);
     json_int(&json, "format", COMPARE_FORMAT);
-    json_figure(&json, "threshold", gate->threshold);
+    json_figure(&json, "threshold", gate->criteria.threshold);
     json_bool(&json, "passed", passes(gate));
     json_array(&json, "problems");
     for (size_t i = 0; i < gate->comparison.count; i++)
@@ -112,7 +113,8 @@ static void add_change(struct grid *grid, const struct gate *gate,
         grid_cell(grid, TONE_NORMAL, "-");
         grid_cell(grid, TONE_NORMAL, "-");
     } else {
-        grid_printf(grid, "%+.1f%%", 100 * (change->ratio - 1));
+        grid_printf(grid, "%+.1f%%%s", 100 * (change->ratio - 1),
+                    change->by_baseline ? " by baseline" : "");
         grid_printf(grid, "%+.1f%% to %+.1f%%", 100 * (change->low - 1),
                     100 * (change->high - 1));
     }
@@ -144,8 +146,8 @@ static void print_page(struct page *page, const struct gate *gate)
                         comparison->outcomes[i], outcomes[i].words);
     page_line(page, passes(gate) ? TONE_GOOD : TONE_BAD,
               "%s at a threshold of %g%%: %s",
-              passes(gate) ? "passed" : "failed", 100 * gate->threshold,
-              text_string(&tally));
+              passes(gate) ? "passed" : "failed",
+              100 * gate->criteria.threshold, text_string(&tally));
 }
 
 /* A bare 5 is more likely a slip for 5% than 500%. */
@@ -199,11 +201,13 @@ bool compare_command(struct arena *arena, const char *const *argv,
                      struct error *err)
 {
     const char *folder = NULL, *threshold = "5%";
-    bool json = false, markdown = false, any_device = false;
+    bool json = false, markdown = false;
+    struct gate gate = {0};
     const struct flag flags[] = {
         {"-B", .text = &folder},
         {"--threshold", .text = &threshold},
-        {"--any-device", .on = &any_device},
+        {"--any-device", .on = &gate.criteria.any_device},
+        {"--by-baseline", .on = &gate.criteria.by_baseline},
         {"--json", .on = &json},
         {"--markdown", .on = &markdown},
         {0},
@@ -211,10 +215,9 @@ bool compare_command(struct arena *arena, const char *const *argv,
     struct text out = {.arena = arena};
     struct page page = {.arena = arena, .out = &out, .kind = terminal_kind()};
     struct operands operands;
-    struct gate gate;
 
     if (!flags_parse(arena, argv, flags, &operands, err) ||
-        !read_threshold(threshold, &gate.threshold, err))
+        !read_threshold(threshold, &gate.criteria.threshold, err))
         return false;
 
     struct strings files = choose_files(arena, folder, &operands);
@@ -225,9 +228,8 @@ bool compare_command(struct arena *arena, const char *const *argv,
     if (!results_read(arena, files.items[0], &gate.old, err) ||
         !results_read(arena, files.items[1], &gate.new, err))
         return false;
-    gate.comparison =
-        compare_stages(arena, results_last(&gate.old), results_last(&gate.new),
-                       gate.threshold, any_device);
+    gate.comparison = compare_stages(arena, results_last(&gate.old),
+                                     results_last(&gate.new), gate.criteria);
     if (!check_overlap(&gate, &files, err))
         return false;
     if (markdown)

@@ -45,22 +45,41 @@ static double unsteadiness(const struct problem_result *problem)
     return widest;
 }
 
-/* How far the log of the winner's time may be off. The race's interval is of a
- * ratio to the baseline, and so blind to what moved both. */
-static double margin_of(const struct problem_result *problem)
+static double race_margin(const struct problem_result *problem)
 {
-    double own = log(problem->best.high / problem->best.low) / 2;
-
-    if (!(own > 0))
-        own = screen_margin(problem);
-    return hypot(fmax(own, 0), unsteadiness(problem));
+    return fmax(log(problem->best.high / problem->best.low) / 2, 0);
 }
 
-static void judge(struct change *change, double threshold)
+/* How far the log of the winner's time may be off. The race's interval is of a
+ * ratio to the baseline, and so blind to what moved both. */
+static double time_margin(const struct problem_result *problem)
 {
-    double margin = hypot(margin_of(change->old), margin_of(change->new));
+    double own = race_margin(problem);
 
-    change->ratio = change->new->best.time_ms / change->old->best.time_ms;
+    return hypot(own > 0 ? own : fmax(screen_margin(problem), 0),
+                 unsteadiness(problem));
+}
+
+static bool share_baseline(const struct problem_result *old,
+                           const struct problem_result *new)
+{
+    return !key_is_zero(old->baseline_key) &&
+           key_equal(old->baseline_key, new->baseline_key) &&
+           old->baseline_ms > 0 && new->baseline_ms > 0;
+}
+
+static void judge(struct change *change, struct criteria criteria)
+{
+    const struct problem_result *old = change->old, *new = change->new;
+    double threshold = criteria.threshold;
+    double margin = hypot(time_margin(old), time_margin(new));
+
+    change->ratio = new->best.time_ms / old->best.time_ms;
+    change->by_baseline = criteria.by_baseline && share_baseline(old, new);
+    if (change->by_baseline) {
+        change->ratio *= old->baseline_ms / new->baseline_ms;
+        margin = hypot(race_margin(old), race_margin(new));
+    }
     change->low = change->ratio * exp(-margin);
     change->high = change->ratio * exp(margin);
     if (change->low > 1 && change->ratio > 1 + threshold)
@@ -72,10 +91,10 @@ static void judge(struct change *change, double threshold)
 }
 
 static struct change compare(const struct problem_result *old,
-                             const struct problem_result *new, double threshold,
-                             bool any_device)
+                             const struct problem_result *new,
+                             struct criteria criteria)
 {
-    struct change change = {old, new, OUTCOME_NEW, NAN, NAN, NAN};
+    struct change change = {old, new, OUTCOME_NEW, NAN, NAN, NAN, false};
 
     if (!new || (new->skipped && !has_winner(old)))
         change.outcome = OUTCOME_REMOVED;
@@ -83,10 +102,10 @@ static struct change compare(const struct problem_result *old,
         change.outcome = OUTCOME_NEW;
     else if (!has_winner(new))
         change.outcome = OUTCOME_LOST;
-    else if (!any_device && strcmp(old->device, new->device) != 0)
+    else if (!criteria.any_device && strcmp(old->device, new->device) != 0)
         change.outcome = OUTCOME_OTHER_DEVICE;
     else
-        judge(&change, threshold);
+        judge(&change, criteria);
     return change;
 }
 
@@ -116,7 +135,7 @@ static void add(struct arena *arena, struct comparison *comparison,
 struct comparison compare_stages(struct arena *arena,
                                  const struct stage_result *old,
                                  const struct stage_result *new,
-                                 double threshold, bool any_device)
+                                 struct criteria criteria)
 {
     struct entry *entries = NEW(arena, struct entry, old->nproblems + 1);
     const struct problem_result **matches =
@@ -137,11 +156,11 @@ struct comparison compare_stages(struct arena *arena,
         if (!matches[i])
             matches[i] = take(&index, &new->problems[i], false);
         add(arena, &comparison,
-            compare(matches[i], &new->problems[i], threshold, any_device));
+            compare(matches[i], &new->problems[i], criteria));
     }
     for (size_t i = 0; i < old->nproblems; i++)
         if (!entries[i].taken)
             add(arena, &comparison,
-                compare(entries[i].problem, NULL, threshold, any_device));
+                compare(entries[i].problem, NULL, criteria));
     return comparison;
 }

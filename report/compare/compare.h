@@ -18,6 +18,7 @@ struct change {
     const struct problem_result *old, *new; /* one may be NULL */
     enum outcome outcome;
     double ratio, low, high; /* new time over old; NAN unless both have one */
+    bool by_baseline;        /* each time was first divided by its baseline's */
 };
 
 struct comparison {
@@ -26,11 +27,16 @@ struct comparison {
     size_t outcomes[OUTCOME_KINDS];
 };
 
-/* `threshold` is a share of the old time. */
+struct criteria {
+    double threshold; /* a share of the old time */
+    bool any_device;
+    bool by_baseline; /* where both runs timed the very same baseline */
+};
+
 struct comparison compare_stages(struct arena *arena,
                                  const struct stage_result *old,
                                  const struct stage_result *new,
-                                 double threshold, bool any_device);
+                                 struct criteria criteria);
 
 /* Whether it has a winner, and not only a leader. */
 bool has_winner(const struct problem_result *problem);
