@@ -61,7 +61,8 @@ static struct bytes write_body(struct job *job, const struct course *course)
 
 void history_add(struct job *job, const struct course *course)
 {
-    struct key name = history_log_name(job), who = history_identity(job, course);
+    struct key name = history_log_name(job),
+               who = history_identity(job, course);
     struct store *store = job->run->store;
     struct bytes body = write_body(job, course);
     struct key key = key_of(body.data, body.size);

@@ -142,7 +142,7 @@ def test_verify_sees_any_flipped_bit(tuned):
 
 
 def test_gc_by_age_counts_from_the_last_use(tuned):
-    create(tuned, scale=2, folder="other")
+    create(tuned, scale=2, folder="other", problems=[{"OTHER": 1}])
     tuned.tune(cwd="other")
     age(tuned.cache, 40)
     take_calls(tuned)
@@ -157,8 +157,7 @@ def test_gc_by_age_counts_from_the_last_use(tuned):
     assert {path.read_text()[-2] for path in artifacts(tuned.cache)} == {"1"}
     tuned.ninja()
     assert take_calls(tuned) == NOTHING
-    tuned.ninja(cwd="other")
-    assert take_calls(tuned) == ALL
+    assert work(tuned.ninja(cwd="other"))[1] == 3
 
 
 def test_gc_by_size_gives_up_timings_last(tuned):
@@ -200,7 +199,7 @@ def test_plain_gc_takes_litter_and_nothing_of_others(tuned):
 
 def test_gc_spares_a_running_build(tuned):
     create(tuned, scale=2, folder="other")
-    tuned.tune(cwd="other")
+    tuned.tune(cwd="other", CPATH="its own compile log")
     age(tuned.cache, 40)
     create(tuned, [1, 2, 3, 9, 20, 30])
     tuned.run("ctuner-gen")

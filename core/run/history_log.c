@@ -29,7 +29,7 @@ void history_use(struct job *job, const struct course *course)
     struct key name = history_log_name(job),
                own = history_identity(job, course);
     struct store *store = job->run->store;
- struct log *log = store_log(store, name);
+    struct log *log = store_log(store, name);
     struct record *entries, *bodies;
 
     for (size_t i = log_find(log, &job->scratch, name, &entries); i-- > 0;) {

@@ -72,7 +72,8 @@ static void add_artifact(struct arena *arena, struct artifacts *list,
         PUSH(arena, list->keys, list->count) = binary->record.artifact;
 }
 
-static void list_artifacts(void *list, struct job *job, const struct course *course)
+static void list_artifacts(void *list, struct job *job,
+                           const struct course *course)
 {
     add_artifact(job->arena, list, &course->baseline.candidate.binary);
     for (size_t i = 0; i < course->ncandidates; i++)

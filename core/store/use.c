@@ -61,7 +61,8 @@ static void touch_all(const struct store *store, const char *kind,
     arena_free(&arena);
 }
 
-void store_note_artifacts(struct store *store, const struct key *keys, size_t count)
+void store_note_artifacts(struct store *store, const struct key *keys,
+                          size_t count)
 {
     if (!count)
         return;
@@ -72,7 +73,8 @@ void store_note_artifacts(struct store *store, const struct key *keys, size_t co
     struct error ignored;
     struct stat info;
 
-    if (stat(memo, &info) == 0 && clock_date_s() - (double)info.st_mtime < FRESH_FOR_S)
+    if (stat(memo, &info) == 0 &&
+        clock_date_s() - (double)info.st_mtime < FRESH_FOR_S)
         return;
     touch_all(store, "artifacts", keys, count);
     file_write(memo, bytes_of(""), &ignored);

@@ -15,8 +15,10 @@ void store_enter(struct store *store, struct process_id owner,
                  const struct key *logs, size_t count);
 void store_leave(struct store *store, struct process_id owner);
 
-/* Dates the artifacts as used now, unless this very list was within the hour. */
-void store_note_artifacts(struct store *store, const struct key *keys, size_t count);
+/* Dates the artifacts as used now, unless this very list was within the hour.
+ */
+void store_note_artifacts(struct store *store, const struct key *keys,
+                          size_t count);
 
 /* Keeps builds from entering until store_release. Gives the date at which the
  * oldest one under way entered; infinite if there is none. */

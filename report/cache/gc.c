@@ -42,9 +42,9 @@ static void list_suspects(struct sweep *sweep)
     for (size_t i = 0; i < all.count; i++) {
         const struct item *item = &all.items[i];
 
-        sweep->suspects[i] = (struct suspect){*item, item->changed_s,
-                                              .named = item->kind == ITEM_LOG ||
-                                                       item->kind == ITEM_MEMO};
+        sweep->suspects[i] = (struct suspect){
+            *item, .named = item->kind == ITEM_LOG || item->kind == ITEM_MEMO,
+            .needed = item->changed_s >= sweep->busy_since_s};
         sweep->bytes += item->size;
         if (item->kind == ITEM_ARTIFACT)
             map_put(&sweep->artifacts, item->key, &sweep->suspects[i]);
@@ -58,12 +58,7 @@ static void note_freed(struct sweep *sweep, struct item *item, uint64_t bytes)
     sweep->freed += bytes;
 }
 
-static bool in_use(const struct sweep *sweep, const struct suspect *suspect)
-{
-    return suspect->used_s >= sweep->busy_since_s;
-}
-
-/* Dates the log's artifacts, and drops its useless lines. */
+/* Marks the log's artifacts, and drops its useless lines. */
 static bool read_log(struct sweep *sweep, struct suspect *log,
                      struct error *err)
 {
@@ -79,11 +74,11 @@ static bool read_log(struct sweep *sweep, struct suspect *log,
         size += lines.items[i].size + 1;
         if (line_artifact(lines.items[i], &key) &&
             (artifact = map_get(&sweep->artifacts, key))) {
-            artifact->used_s = fmax(artifact->used_s, log->used_s);
+            artifact->needed |= log->needed;
             artifact->named = true;
         }
     }
-    if (ok && size < log->item.size && !in_use(sweep, log)) {
+    if (ok && size < log->item.size && !log->needed) {
         ok = sweep->request->dry_run || log_compact(log->item.path, err);
         note_freed(sweep, &log->item, log->item.size - size);
     }
@@ -93,7 +88,7 @@ static bool read_log(struct sweep *sweep, struct suspect *log,
 
 static bool is_stale(const struct sweep *sweep, const struct suspect *suspect)
 {
-    double age_s = fmax(sweep->now_s - suspect->used_s, 0);
+    double age_s = fmax(sweep->now_s - suspect->item.changed_s, 0);
 
     if (!suspect->named && age_s > LITTER_AGE_S)
         return true;
@@ -112,8 +107,6 @@ static int compare_suspects(const void *left, const void *right)
     int order = (a->item.kind == ITEM_LOG) - (b->item.kind == ITEM_LOG);
 
     if (!order)
-        order = compare_doubles(a->used_s, b->used_s);
-    if (!order)
         order = compare_doubles(a->item.changed_s, b->item.changed_s);
     return order ? order : key_compare(a->item.key, b->item.key);
 }
@@ -123,7 +116,7 @@ static bool discard(struct sweep *sweep, struct suspect *suspect,
 {
     struct item *item = &suspect->item;
 
-    if (in_use(sweep, suspect)) {
+    if (suspect->needed) {
         sweep->spared++;
         return true;
     }
