@@ -49,7 +49,7 @@ function spreadCard(p) {
   }
   const { best, median, worst } = p.spread;
   return card("spread", `Spread of ${costName(p)}s`,
-    `Best ${cost(p, best)}, median ${cost(p, median)}, worst ${cost(p, worst)}.`, c.node);
+    `As first timed: best ${cost(p, best)}, median ${cost(p, median)}, worst ${cost(p, worst)}.`, c.node);
 }
 
 // One path holds every try, and a spot is drawn once: 30,000 elements would be slow.
