@@ -68,7 +68,7 @@ times them, checks their outputs and names a winner.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "ninja-build (>= 1.10)")
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, libc6-dev")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gcc | c-compiler, libc6-dev, coinor-libcbc3")
 set(CPACK_STRIP_FILES ON)
 include(CPack)
 

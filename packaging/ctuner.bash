@@ -18,7 +18,11 @@ _ctuner_words() {
         echo grid random genetic model
         ;;
     --format)
-        echo header lookup csv t4 rocmlir-db rocmlir-inc
+        if [[ ${COMP_WORDS[1]} == report ]]; then
+            echo text markdown html json
+        else
+            echo header lookup csv t4 rocmlir-db rocmlir-inc
+        fi
         ;;
     cache)
         echo stats verify gc export import

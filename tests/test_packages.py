@@ -113,6 +113,8 @@ def test_bash_completion(box, prefix):
     assert complete("ctuner-gen --bu") == ["--budget"]
     assert complete("ctuner-gen --strategy g") == ["genetic", "grid"]
     assert "header" in complete("ctuner export --format ")
+    assert complete("ctuner report --format h") == ["html"]
+    assert complete("ctuner cache g") == ["gc"]
     assert complete("ctuner init ") == []
 
 
