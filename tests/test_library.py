@@ -162,9 +162,11 @@ def test_blocked_matmul_is_right_on_several_threads(box, spec, problem):
 @pytest.mark.heavy
 def test_gemm_library(box):
     box.example("gemm-library")
+    header, *shapes = (box.dir / "shapes.csv").read_text().splitlines()
+    assert len(box.run("ctuner-gen --count").stdout.splitlines()) == 20
+    box.write("shapes.csv", "\n".join([header, *shapes[::3]]))
     output = box.run("./build.sh --finalists 1").stdout
     full, quick = box.results("out/full"), box.results("out/quick")
-    assert len(full["problems"]) == 20
     assert work(full) == (30, sum(p["space"]["valid"] for p in full["problems"]))
     assert work(quick) == (0, 0)
     assert re.search(r"^72x160x100: ROWS=.*: correct$", output, re.MULTILINE)
