@@ -133,6 +133,19 @@ bool inputs_save(const struct inputs *inputs, const char *path,
     return ok;
 }
 
+struct key inputs_key(const struct inputs *inputs)
+{
+    struct hasher hasher = hasher_start(inputs->arena, "inputs");
+
+    for (size_t i = 0; i < inputs->count; i++) {
+        const struct entry *entry = inputs->entries[i];
+
+        hash_int(&hasher, "kind", entry->kind);
+        hash_bytes(&hasher, entry->name, entry->content);
+    }
+    return hasher_key(&hasher);
+}
+
 static const char *take(struct bytes file, size_t *at, size_t size, bool padded)
 {
     size_t start = *at;

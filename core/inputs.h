@@ -17,6 +17,8 @@ void inputs_use_memos(struct inputs *inputs, const char *memo_folder);
 bool inputs_save(const struct inputs *inputs, const char *path,
                  struct error *err);
 bool inputs_load(struct inputs *inputs, const char *path, struct error *err);
+/* Stands for all that inputs_save would write. */
+struct key inputs_key(const struct inputs *inputs);
 
 const char *inputs_folder(const struct inputs *inputs);
 

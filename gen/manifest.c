@@ -122,13 +122,18 @@ static bool replace_manifest(const char *path, struct bytes text,
     return true;
 }
 
+struct key_hex manifest_graph_name(struct bytes graph)
+{
+    return key_hex(key_of(graph.data, graph.size));
+}
+
 bool manifest_write(struct arena *arena, const char *folder, struct bytes graph,
                     size_t compile_jobs, const char *loaded, struct error *err)
 {
     const char *path = path_join(arena, folder, "build.ninja");
     const char *graph_path =
         path_join(arena, folder, RUN_FOLDER "/graph.ninja");
-    struct key_hex hex = key_hex(key_of(graph.data, graph.size));
+    struct key_hex hex = manifest_graph_name(graph);
     struct bytes text = fill_template(arena, hex.text, compile_jobs);
 
     if (file_holds(graph_path, graph) && file_holds(path, text) &&

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/base/error.h"
+#include "core/base/hash.h"
 
 /* Names of edges are ours, and need no escaping. */
 struct edge {
@@ -24,3 +25,6 @@ bool manifest_write(struct arena *arena, const char *folder, struct bytes graph,
 /* Fails if `folder` has a build.ninja that is not ours. */
 bool manifest_may_write(struct arena *arena, const char *folder,
                         struct error *err);
+
+/* What build.ninja calls that graph. */
+struct key_hex manifest_graph_name(struct bytes graph);

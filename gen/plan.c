@@ -4,6 +4,7 @@
 #include "core/run/trail.h"
 #include "gen/graph.h"
 #include "gen/manifest.h"
+#include "gen/seal.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -164,25 +165,34 @@ static bool plan_stages(struct run *run, struct graph *graph, struct error *err)
     return true;
 }
 
-bool plan_write(struct run *run, const char *loaded, struct error *err)
+static bool plan_anew(struct run *run, const char *loaded, struct error *err)
 {
     const char *state = path_join(run->arena, run->folder, RUN_STATE);
     struct graph graph;
 
+    tree_remove(state);
+    if (!folder_make(state, err) || !plan_stages(run, &graph, err) ||
+        !request_save(&run->request, run->folder, err) ||
+        !manifest_write(run->arena, run->folder, text_bytes(&graph.text),
+                        run->spec.compile_jobs, loaded, err) ||
+        !run_save(run, err))
+        return false;
+    if (!loaded)
+        seal_write(run, manifest_graph_name(text_bytes(&graph.text)).text);
+    return true;
+}
+
+bool plan_write(struct run *run, const char *loaded, struct error *err)
+{
     if (!run_find_devices(run, err) || !run_identify(run, err))
         return false;
-    if (loaded)
-        trail_enter(run);
-    tree_remove(state);
-
-    bool ok = folder_make(state, err) && plan_stages(run, &graph, err) &&
-              request_save(&run->request, run->folder, err) &&
-              manifest_write(run->arena, run->folder, text_bytes(&graph.text),
-                             run->spec.compile_jobs, loaded, err) &&
-              run_save(run, err);
-    if (ok && loaded)
-        trail_keep(run);
-    return ok;
+    if (!loaded)
+        return plan_anew(run, NULL, err);
+    trail_enter(run);
+    if (!seal_break(run, loaded) && !plan_anew(run, loaded, err))
+        return false;
+    trail_keep(run);
+    return true;
 }
 
 static bool count_job(struct job *job, struct stage_check *check,

@@ -83,6 +83,21 @@ def test_nothing_that_matters(project, tuned):
     assert work(box.results("../elsewhere")) == (0, 0)
 
 
+def test_a_change_between_ctuner_gen_and_ninja(box, tuned):
+    project = Retuning(box).copy(tuned)
+    project.generates = False
+    for change, compiled, timed in [
+        ("true", [], []),
+        ("echo >>eight.h", [8], []),
+        ("echo >>scale.c", TILES, []),
+        ("sed -i s/10/11/ ctuner.json", [], OTHERS),
+        ("mkdir early && cp late/* early", TILES, []),
+        ("rm -r ../cache/v1/logs", EVERYTHING, OTHERS),
+    ]:
+        box.run(f"ctuner-gen && {change}")
+        project.costs(compiled, timed)
+
+
 def test_a_checkout_at_another_path_tunes_its_own_sources(project):
     other = "../a b$c"
     shutil.copytree(project.box.dir, project.box.dir / other)

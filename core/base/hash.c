@@ -1,5 +1,6 @@
 #include "core/base/hash.h"
 
+#include <endian.h>
 #include <string.h>
 #include <xxhash.h>
 
@@ -48,14 +49,19 @@ bool key_parse(const char *hex, struct key *key)
         ['6'] = 7,  ['7'] = 8,  ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12,
         ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16,
     };
-    uint64_t halves[2] = {0};
+    uint64_t halves[2];
 
-    for (int i = 0; i < 32; i++) {
-        unsigned value = values[(unsigned char)hex[i]];
+    for (int half = 0; half < 2; half++) {
+        uint64_t word = 0;
 
-        if (!value)
-            return false;
-        halves[i / 16] = halves[i / 16] << 4 | (value - 1);
+        for (int i = 0; i < 16; i++) {
+            unsigned value = values[(unsigned char)*hex++];
+
+            if (!value)
+                return false;
+            word = word << 4 | (value - 1);
+        }
+        halves[half] = word;
     }
     *key = (struct key){halves[0], halves[1]};
     return true;
@@ -64,18 +70,19 @@ bool key_parse(const char *hex, struct key *key)
 /* Little-endian on every machine. */
 static void put_word(char *out, uint64_t word)
 {
-    for (int i = 0; i < 8; i++)
-        out[i] = (char)(word >> 8 * i);
+    word = htole64(word);
+    memcpy(out, &word, sizeof word);
 }
 
 static void add_field(struct hasher *hasher, const char *tag, char type,
                       uint64_t word)
 {
-    char head[10] = {'\0', type};
+    size_t size = strlen(tag) + 1;
+    char *field = text_extend(&hasher->stream, size + 1 + sizeof word);
 
-    put_word(head + 2, word);
-    text_add(&hasher->stream, tag);
-    text_append(&hasher->stream, head, sizeof head);
+    memcpy(field, tag, size);
+    field[size] = type;
+    put_word(field + size + 1, word);
 }
 
 static void trace(struct hasher *hasher, const char *tag, const char *value)
@@ -154,11 +161,8 @@ void hash_double(struct hasher *hasher, const char *tag, double number)
 
 void hash_key(struct hasher *hasher, const char *tag, struct key key)
 {
-    char low[8];
-
     add_field(hasher, tag, 'k', key.high);
-    put_word(low, key.low);
-    text_append(&hasher->stream, low, sizeof low);
+    put_word(text_extend(&hasher->stream, sizeof key.low), key.low);
     if (hasher->trace) {
         struct key_hex hex = key_hex(key);
 
@@ -185,11 +189,14 @@ void *map_get(const struct map *map, struct key key)
     return map->capacity ? map_place(map, key)->value : NULL;
 }
 
-static void map_grow(struct map *map)
+void map_reserve(struct map *map, size_t count)
 {
     struct map old = *map;
 
-    map->capacity = old.capacity ? 2 * old.capacity : 16;
+    while (4 * count > 3 * map->capacity)
+        map->capacity = map->capacity ? 2 * map->capacity : 16;
+    if (map->capacity == old.capacity)
+        return;
     map->entries = NEW(map->arena, struct map_entry, map->capacity);
     for (size_t i = 0; i < old.capacity; i++)
         if (old.entries[i].value)
@@ -198,8 +205,7 @@ static void map_grow(struct map *map)
 
 void map_put(struct map *map, struct key key, void *value)
 {
-    if (4 * map->count >= 3 * map->capacity)
-        map_grow(map);
+    map_reserve(map, map->count + 1);
 
     struct map_entry *entry = map_place(map, key);
     map->count += !entry->value;

@@ -51,3 +51,5 @@ struct map {
 void *map_get(const struct map *map, struct key key);
 /* `value` must not be NULL. */
 void map_put(struct map *map, struct key key, void *value);
+/* Makes room for `count` entries in all. */
+void map_reserve(struct map *map, size_t count);

@@ -42,9 +42,18 @@ static void skip_between(struct cursor *cursor)
 
 static void skip_string(struct cursor *cursor)
 {
-    for (cursor->at++; cursor->at < cursor->text.size && peek(cursor) != '"';)
-        cursor->at += peek(cursor) == '\\' ? 2 : 1;
-    cursor->at++;
+    const char *text = cursor->text.data, *end = text + cursor->text.size;
+    const char *quote = text + cursor->at;
+
+    while (quote < end && (quote = memchr(quote + 1, '"', end - quote - 1))) {
+        const char *slashes = quote;
+
+        while (slashes[-1] == '\\')
+            slashes--;
+        if ((quote - slashes) % 2 == 0)
+            break;
+    }
+    cursor->at = quote ? (size_t)(quote + 1 - text) : cursor->text.size;
 }
 
 static void skip_word(struct cursor *cursor)

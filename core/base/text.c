@@ -48,11 +48,8 @@ bool strings_contain(const struct strings *list, const char *item)
     return false;
 }
 
-static void reserve(struct text *text, size_t more)
+static void grow(struct text *text, size_t more)
 {
-    if (text->data && text->size + more < text->capacity)
-        return;
-
     size_t capacity = text->capacity ? 2 * text->capacity : 128;
     if (capacity <= text->size + more)
         capacity = text->size + more + 1;
@@ -64,13 +61,26 @@ static void reserve(struct text *text, size_t more)
     text->capacity = capacity;
 }
 
-void text_append(struct text *text, const void *data, size_t size)
+static inline void reserve(struct text *text, size_t more)
+{
+    if (!text->data || text->size + more >= text->capacity)
+        grow(text, more);
+}
+
+char *text_extend(struct text *text, size_t size)
 {
     reserve(text, size);
-    if (size)
-        memcpy(text->data + text->size, data, size);
     text->size += size;
     text->data[text->size] = '\0';
+    return text->data + text->size - size;
+}
+
+void text_append(struct text *text, const void *data, size_t size)
+{
+    char *room = text_extend(text, size);
+
+    if (size)
+        memcpy(room, data, size);
 }
 
 void text_add(struct text *text, const char *string)
@@ -80,7 +90,7 @@ void text_add(struct text *text, const char *string)
 
 void text_char(struct text *text, char c)
 {
-    text_append(text, &c, 1);
+    *text_extend(text, 1) = c;
 }
 
 void text_vprintf(struct text *text, const char *format, va_list args)

@@ -35,6 +35,8 @@ bool is_identifier(const char *string);
 void strings_add(struct arena *arena, struct strings *list, const char *item);
 bool strings_contain(const struct strings *list, const char *item);
 
+/* Adds `size` bytes for the caller to fill. */
+char *text_extend(struct text *text, size_t size);
 void text_append(struct text *text, const void *data, size_t size);
 void text_add(struct text *text, const char *string);
 void text_char(struct text *text, char c);

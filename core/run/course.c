@@ -181,6 +181,10 @@ bool course_look(struct job *job, struct course *course, struct error *err)
 {
     *course = (struct course){0};
     job->failed_baselines = (struct map){.arena = job->arena};
+    log_expect(job->log, job->budget);
+    if (job->track->candidates.compiles)
+        log_expect(store_log(job->run->store, job->track->candidates.key),
+                   job->budget);
     if (!baseline_look(job, &course->baseline, err))
         return false;
     course->candidates = NEW(job->arena, struct candidate, job->budget);

@@ -8,12 +8,13 @@ static const char all_match[] = "";
 
 struct header_cache header_cache_new(struct arena *arena, const char *folder)
 {
-    return (struct header_cache){
-        arena, folder, {.arena = arena}, {.arena = arena}};
+    return (struct header_cache){.arena = arena,
+                                 .folder = folder,
+                                 .files.arena = arena,
+                                 .lists.arena = arena};
 }
 
-/* Zero if the file cannot be read. */
-static struct key hash_now(struct header_cache *cache, const char *name)
+struct key header_hash(struct header_cache *cache, const char *name)
 {
     struct key *key = map_get(&cache->files, key_of(name, strlen(name)));
     struct error ignored;
@@ -24,6 +25,8 @@ static struct key hash_now(struct header_cache *cache, const char *name)
                        &ignored))
             *key = (struct key){0};
         map_put(&cache->files, key_of(name, strlen(name)), key);
+        strings_add(cache->arena, &cache->names,
+                    arena_strdup(cache->arena, name));
     }
     return *key;
 }
@@ -38,7 +41,7 @@ static const char *unsettled_file(struct header_cache *cache,
                 since_s))
             return headers->items[i];
     for (size_t i = 0; i < absent->count; i++)
-        if (!key_is_zero(hash_now(cache, absent->items[i])))
+        if (!key_is_zero(header_hash(cache, absent->items[i])))
             return absent->items[i];
     return NULL;
 }
@@ -60,7 +63,8 @@ bool headers_add(struct log *log, struct header_cache *cache,
     json_object(&json, NULL);
     json_object(&json, "read");
     for (size_t i = 0; i < headers->count; i++)
-        json_key(&json, headers->items[i], hash_now(cache, headers->items[i]));
+        json_key(&json, headers->items[i],
+                 header_hash(cache, headers->items[i]));
     json_end_object(&json);
     json_strings(&json, "absent", absent);
     json_end_object(&json);
@@ -83,7 +87,7 @@ static const char *compare_list(struct header_cache *cache, const cJSON *list)
     if (!cJSON_IsObject(read))
         return "the list of its headers is damaged";
     cJSON_ArrayForEach (item, read) {
-        struct key now = hash_now(cache, item->string), then;
+        struct key now = header_hash(cache, item->string), then;
 
         if (!cJSON_IsString(item) || !key_parse(item->valuestring, &then) ||
             !key_equal(now, then))
@@ -91,7 +95,7 @@ static const char *compare_list(struct header_cache *cache, const cJSON *list)
                                 key_is_zero(now) ? "was removed" : "changed");
     }
     for (size_t i = 0; i < absent.count; i++)
-        if (!key_is_zero(hash_now(cache, absent.items[i])))
+        if (!key_is_zero(header_hash(cache, absent.items[i])))
             return arena_printf(cache->arena, "%s appeared", absent.items[i]);
     return all_match;
 }

@@ -16,6 +16,7 @@ enum {
 
 struct line {
     struct bytes text;
+    struct key key;
     struct line *next; /* under the same key */
 };
 
@@ -51,6 +52,8 @@ static void read_files(struct log *log)
 {
     const struct strings *roots = &log->store->roots;
 
+    if (log->generation == log->store->generation)
+        return;
     arena_reset(&log->arena);
     log->generation = log->store->generation;
     log->scans = 0;
@@ -71,29 +74,33 @@ static struct bytes line_at(struct bytes file, const char *start)
     return (struct bytes){start, end ? (size_t)(end - start) : left};
 }
 
-static void index_line(struct log *log, struct bytes text)
-{
-    struct key key;
-
-    if (text.size < KEY_DIGITS || !key_parse(text.data, &key))
-        return;
-
-    struct line *line = NEW(&log->arena, struct line, 1);
-    *line = (struct line){text, map_get(&log->index, key)};
-    map_put(&log->index, key, line);
-}
-
+/* In two passes, so that the map is made once and at its full size. */
 static void build_index(struct log *log)
 {
+    struct line *oldest = NULL, **end = &oldest;
+    size_t count = 0;
+
     for (size_t i = 0; i < log->store->roots.count; i++) {
         struct bytes file = log->files[i];
 
         for (size_t at = 0; at < file.size;) {
             struct bytes text = line_at(file, file.data + at);
+            struct key key;
 
-            index_line(log, text);
             at += text.size + 1;
+            if (text.size < KEY_DIGITS || !key_parse(text.data, &key))
+                continue;
+            *end = NEW(&log->arena, struct line, 1);
+            **end = (struct line){.text = text, .key = key};
+            end = &(*end)->next;
+            count++;
         }
+    }
+    map_reserve(&log->index, count);
+    for (struct line *line = oldest, *later; line; line = later) {
+        later = line->next;
+        line->next = map_get(&log->index, line->key);
+        map_put(&log->index, line->key, line);
     }
 }
 
@@ -111,7 +118,7 @@ static struct line *scan(const struct log *log, struct arena *arena,
             if (at == file.data || at[-1] == '\n') {
                 struct line *line = NEW(arena, struct line, 1);
 
-                *line = (struct line){line_at(file, at), newest};
+                *line = (struct line){line_at(file, at), key, newest};
                 newest = line;
             }
             at += KEY_DIGITS;
@@ -141,8 +148,7 @@ bool record_check(struct bytes line, struct key *key, struct bytes *json)
 static const struct line *find_lines(struct log *log, struct arena *arena,
                                      struct key key)
 {
-    if (log->generation != log->store->generation)
-        read_files(log);
+    read_files(log);
     if (++log->scans < SCANS_BEFORE_INDEX)
         return scan(log, arena, key);
     if (log->scans == SCANS_BEFORE_INDEX)
@@ -170,6 +176,23 @@ size_t log_find(struct log *log, struct arena *arena, struct key key,
         }
     }
     return count;
+}
+
+void log_expect(struct log *log, size_t count)
+{
+    read_files(log);
+    if (count >= SCANS_BEFORE_INDEX && log->scans < SCANS_BEFORE_INDEX)
+        log->scans = SCANS_BEFORE_INDEX - 1;
+}
+
+struct key log_hash(struct log *log)
+{
+    read_files(log);
+
+    struct hasher hasher = hasher_start(&log->arena, "log");
+    for (size_t i = 0; i < log->store->roots.count; i++)
+        hash_bytes(&hasher, "file", log->files[i]);
+    return hasher_key(&hasher);
 }
 
 void log_use(struct log *log, const struct record *record)

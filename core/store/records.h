@@ -17,9 +17,12 @@ struct header_cache {
     struct arena *arena;
     const char *folder; /* where relative paths start */
     struct map files, lists;
+    struct strings names; /* of `files` */
 };
 
 struct header_cache header_cache_new(struct arena *arena, const char *folder);
+/* As it was when first asked for; zero if the file cannot be read. */
+struct key header_hash(struct header_cache *cache, const char *name);
 
 /* Stores the files with their hashes as they are now, and gives the list's key:
  * zero if it is empty. Fails if one may have changed since `since_s`, and then

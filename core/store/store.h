@@ -60,6 +60,10 @@ struct log *store_log(struct store *store, struct key name);
 /* The sound records under `key`, oldest first. */
 size_t log_find(struct log *log, struct arena *arena, struct key key,
                 struct record **records);
+/* Says that about `count` lookups follow. */
+void log_expect(struct log *log, size_t count);
+/* Of all that lookups see. */
+struct key log_hash(struct log *log);
 /* Tells the store's `on_use`. */
 void log_use(struct log *log, const struct record *record);
 bool log_append(struct log *log, struct key key, struct bytes json,
