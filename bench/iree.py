@@ -4,9 +4,8 @@ speedup   tunes the examples, then times each model with and without its spec
           by plain iree-compile and iree-benchmark-module, in alternation.
 compile   the share of random gfx942 candidates that compile with their spec
           applied. It needs no GPU, and is no timing.
-generate  time to write candidate specs, against PyPI's amdsharktuner. --peer is
-          the Python of an environment of its own, with amdsharktuner 3.9.0
-          and the iree-base-compiler and iree-base-runtime that it needs, 3.10.0.
+generate  time to write candidate specs, against PyPI's amdsharktuner. That needs
+          an older IREE, so it is installed in build/iree-peer.
 """
 
 import argparse
@@ -16,6 +15,7 @@ import resource
 import shutil
 import statistics
 import subprocess
+import sys
 import tempfile
 import time
 from collections import Counter
@@ -33,8 +33,14 @@ EXAMPLE_INPUTS = {
     "iree-convnet": ["1x35x35x16", "3x3x16x32", "3x3x32x64", "256x10"],
     "iree-mmt": ["128x256", "512x256", "192x512"],
 }
+PEER = (
+    "amdsharktuner==3.9.0",
+    "iree-base-compiler==3.10.0",
+    "iree-base-runtime==3.10.0",
+    "z3-solver==5.5.0.0",
+)
 COMPILE_CPU_S = 60
-PIPELINES = ("llvmgpu_tile_and_fuse", "llvmgpu_vector_distribute")
+PIPELINES = ("tile_and_fuse", "vector_distribute")
 TRANSPOSED = (
     "matmul indexing_maps = [affine_map<(i, j, k) -> (i, k)>,"
     " affine_map<(i, j, k) -> (j, k)>, affine_map<(i, j, k) -> (i, j)>]"
@@ -45,9 +51,20 @@ GPU_PROBLEMS = {
 }
 
 
-def run(folder: Path, *argv: str | Path) -> str:
-    env = {**os.environ, "CTUNER_CACHE": str(folder / "cache")}
-    done = subprocess.run(argv, cwd=folder, env=env, capture_output=True, text=True)
+def limit_cpu_time() -> None:
+    resource.setrlimit(resource.RLIMIT_CPU, (COMPILE_CPU_S, COMPILE_CPU_S))
+
+
+def run(folder: Path, *argv: str | Path, limited: bool = False) -> str:
+    done = subprocess.run(
+        argv,
+        cwd=folder,
+        env={**os.environ, "CTUNER_CACHE": str(folder / "cache")},
+        capture_output=True,
+        text=True,
+        check=False,
+        preexec_fn=limit_cpu_time if limited else None,
+    )
     if done.returncode:
         raise SystemExit(f"{argv[0]} failed:\n{done.stdout}{done.stderr}")
     return done.stdout
@@ -128,21 +145,22 @@ def dump_gfx942(folder: Path, problem: str, compiler: str | Path, old: bool) -> 
     next(folder.glob("dump/*")).rename(folder / "dispatch.mlir")
 
 
-def compile_rate(folder: Path, problem: str, args: argparse.Namespace) -> None:
+def compile_rate(folder: Path, case: str, args: argparse.Namespace) -> None:
+    problem, pipeline = case.split("-")
     dump_gfx942(folder, problem, "iree-compile", old=False)
     spec = {
         "backend": "iree",
         "model": "model.mlir",
         "dispatch": "dispatch.mlir",
-        "codegen_pipeline": args.pipeline,
+        "codegen_pipeline": f"llvmgpu_{pipeline}",
         "num_candidates": 3 if args.quick else 100,
         "stop_after": "compile-dispatches",
         "timeouts": {"compile": 3600},
     }
     (folder / "ctuner.json").write_text(json.dumps(spec))
     # The usual limit, but in CPU time, so that a busy machine changes nothing.
-    resource.setrlimit(resource.RLIMIT_CPU, (COMPILE_CPU_S, COMPILE_CPU_S))
-    tune(folder)
+    run(folder, BIN / "ctuner-gen")
+    run(folder, "ninja", limited=True)
     result = last_problem(folder)
     tried = result["candidates"]
     failures = Counter(
@@ -151,20 +169,29 @@ def compile_rate(folder: Path, problem: str, args: argparse.Namespace) -> None:
         if not c.get("resources", {}).get("applied")
     )
     print(
-        f"{problem}, {args.pipeline}: {len(tried) - failures.total()} of {len(tried)} "
+        f"{problem}, {pipeline}: {len(tried) - failures.total()} of {len(tried)} "
         f"compile with the spec applied ({result['space']['valid']} in the space)"
     )
     for cause, count in failures.most_common():
         print(f"  {count}: {cause}")
 
 
+def install_peer(place: Path) -> Path:
+    python = place / "bin" / "python"
+    if not python.exists():
+        run(ROOT, sys.executable, "-m", "venv", place)
+    run(ROOT, python, "-m", "pip", "install", "--quiet", *PEER)
+    return python
+
+
 def generate(folder: Path, problem: str, args: argparse.Namespace) -> None:
-    peer = args.peer.absolute()
+    """On the peer's default pipeline, which is also its quicker one."""
+    peer = install_peer(args.peer.absolute())
     options = [
         "model.mlir",
         "dispatch.mlir",
-        f"--codegen-pipeline={args.pipeline}",
-        f"--num-candidates={8 if args.quick else 2048}",
+        "--codegen-pipeline=llvmgpu_vector_distribute",
+        f"--num-candidates={8 if args.quick else 1024}",
         "--stop-after=generate-candidates",
         "--dry-run",
         *(["--num-subgroups=1"] if args.quick else []),
@@ -183,7 +210,7 @@ def generate(folder: Path, problem: str, args: argparse.Namespace) -> None:
     written = len(list(folder.glob("0/candidates/*/*_spec.mlir")))
     peer_written = len(list(folder.glob("tuning_*/candidates/specs/*_spec.mlir")))
     print(
-        f"{problem}, {args.pipeline}: ctuner {written} specs in {ours:.3f} s; "
+        f"{problem}: ctuner {written} specs in {ours:.3f} s; "
         f"amdsharktuner {peer_written} in {theirs:.1f} s; {theirs / ours:.0f}x"
     )
 
@@ -191,30 +218,31 @@ def generate(folder: Path, problem: str, args: argparse.Namespace) -> None:
 def main() -> None:
     parts = {
         "speedup": (speedup, list(EXAMPLE_INPUTS)),
-        "compile": (compile_rate, list(GPU_PROBLEMS)),
+        "compile": (
+            compile_rate,
+            [f"{a}-{b}" for a in GPU_PROBLEMS for b in PIPELINES],
+        ),
         "generate": (generate, ["MMT"]),
     }
+    known = [f"{part}/{case}" for part, (_, cases) in parts.items() for case in cases]
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("part", choices=parts)
-    parser.add_argument("cases", nargs="*", help="examples, MMT or convolution")
-    parser.add_argument("--pipeline", choices=PIPELINES, default=PIPELINES[0])
+    parser.add_argument("only", nargs="*", help=f"starts of: {', '.join(known)}")
     parser.add_argument("--device", default="local-task", help="for speedup")
-    parser.add_argument("--peer", type=Path, help="for generate")
+    parser.add_argument("--peer", type=Path, default=BIN.parent / "iree-peer")
     parser.add_argument("--quick", action="store_true", help="a few candidates")
     parser.add_argument("--keep", type=Path, help="work in this folder, and resume")
     args = parser.parse_args()
-    if args.part == "generate" and not args.peer:
-        parser.error("generate needs --peer")
-    measure, cases = parts[args.part]
-    for case in args.cases or cases:
+    chosen = [name for name in known if name.startswith(tuple(args.only or [""]))]
+    if not chosen:
+        parser.error("no such part")
+    for name in chosen:
+        part, case = name.split("/")
         with tempfile.TemporaryDirectory() as scratch:
-            folder = Path(scratch)
-            if args.keep:
-                folder = args.keep.absolute() / f"{args.part}-{case}-{args.pipeline}"
-                folder.mkdir(parents=True, exist_ok=True)
-            measure(folder, case, args)
+            folder = args.keep.absolute() / name if args.keep else Path(scratch)
+            folder.mkdir(parents=True, exist_ok=True)
+            parts[part][0](folder, case, args)
 
 
 if __name__ == "__main__":
