@@ -6,7 +6,7 @@ retune             gemm again after no change, one more value, and an edit
 winner             the winner timed again by an independent harness
 bert               the six BERT shapes: two spaces, their audit and the cover
 record             every candidate of the exhaustive GEMM space, into --recording
-fit                Kernel Tuner's start-up and cost a candidate, into --recording
+fit                both tuners' start-up and overheads, into --recording
 search             time to within 5% of the best, from --recording (no GPU)
 """
 
@@ -14,6 +14,7 @@ import argparse
 import functools
 import itertools
 import json
+import os
 import random
 import shutil
 import statistics
@@ -27,7 +28,7 @@ from gpu_parts.example import Config, Example
 from gpu_parts.harness import Bench, Card
 from gpu_parts.nvrtc import Compilers
 from gpu_parts.peer import PeerRun, run_peer
-from gpu_parts.replay import DEFAULT_BATCH, replay
+from gpu_parts.replay import DEFAULT_BATCH, finishes, replay
 from gpu_parts.tuner import ROOT, Run, command, copy_example, tune
 
 DEFAULT_RECORDING = ROOT / "bench" / "data" / "cuda-gemm-costs.json"
@@ -257,17 +258,19 @@ def record_space(example: Example) -> list[list[float]]:
     return [[*key, ms, round(compiles_s[key], 3)] for key, ms in times_ms.items()]
 
 
-def record_search(example: Example, batch: int) -> dict:
-    """A real search, to which the replay fits ctuner's clock."""
-    example.spec["search"] = {"strategy": "model", "batch": batch, "budget": 4 * batch}
+def our_clock(example: Example, batch: int, seed: int) -> tuple[float, float]:
+    """Of a real search: the seconds before its first round, and what a round takes
+    beyond its longest compile."""
+    search = {"strategy": "model", "batch": batch, "budget": batch, "seed": seed}
+    example.spec["search"] = search
     example.save()
-    run = tune(example.folder, "--space", "exhaustive", "--cache", "other-store")
-    return {
-        "start_s": round(run.edges("propose")[0].start_s, 3),
-        "seconds": round(max(edge.end_s for edge in run.edges("benchmark")), 3),
-        "batch": batch,
-        "order": [list(c["config"].values()) for c in run.problem["candidates"]],
-    }
+    run = tune(example.folder, "--space", "exhaustive", "--cache", f"store-{seed}")
+    start_s = run.edges("propose")[0].start_s
+    end_s = max(edge.end_s for edge in run.edges("benchmark"))
+    compiles_s = [edge.end_s - edge.start_s for edge in run.edges("compile")]
+    return start_s, end_s - start_s - max(
+        finishes(compiles_s, len(os.sched_getaffinity(0)))
+    )
 
 
 def save_recording(session: Session, content: dict) -> None:
@@ -283,24 +286,29 @@ def record(session: Session) -> None:
         "cores": cores,
         "parameters": list(example.spec["parameters"]),
         "rows": record_space(example),
-        "ctuner": record_search(example, max(cores, DEFAULT_BATCH)),
     }
     save_recording(session, content)
 
 
 def fit(session: Session) -> None:
-    """Kernel Tuner's clock, in terms of our compiles of the same candidates."""
+    """Both tuners' clocks; Kernel Tuner's in terms of our compiles."""
     bench, run = cold_run(session, "cuda-gemm")
     sample, peer = cold_peer(session, bench)
     compiles_s = run.compiles_s()
     ours_s = sum(compiles_s[tuple(config.values())] for config in sample)
-    clock = {
-        "start_s": round(peer.seconds - sum(peer.costs_s), 3),
-        "cost_ratio": round(sum(peer.costs_s) / ours_s, 3),
+    example = session.bench("cuda-gemm").example
+    batch = max(session.compilers.cores, DEFAULT_BATCH)
+    real = [our_clock(example, batch, seed) for seed in range(session.options.repeats)]
+    start_s, round_s = map(statistics.median, zip(*real, strict=True))
+    clocks = {
+        "ctuner": {"start_s": round(start_s, 3), "round_s": round(round_s, 3)},
+        "peer": {
+            "start_s": round(peer.seconds - sum(peer.costs_s), 3),
+            "cost_ratio": round(sum(peer.costs_s) / ours_s, 3),
+        },
     }
-    print(f"Kernel Tuner's clock: {clock}")
-    content = json.loads(session.options.recording.read_text())
-    save_recording(session, content | {"peer": clock})
+    print(f"the clocks: {clocks}")
+    save_recording(session, json.loads(session.options.recording.read_text()) | clocks)
 
 
 def search(session: Session) -> None:
@@ -339,7 +347,7 @@ def main() -> None:
         "--repeats", type=int, default=3, help="of a cold run and of its limit"
     )
     parser.add_argument("--runs", type=int, default=10, help="of the row `winner`")
-    parser.add_argument("--seeds", type=int, default=21, help="of the row `search`")
+    parser.add_argument("--seeds", type=int, default=51, help="of the row `search`")
     parser.add_argument("--recording", type=Path, default=DEFAULT_RECORDING)
     options = parser.parse_args()
     for row in set(options.rows) - set(ROWS):

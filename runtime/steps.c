@@ -28,9 +28,23 @@ static bool mark_tried(struct job *job, const struct baseline_search *search,
     return true;
 }
 
+/* A GPU's driver takes as long to start as the first baseline to compile. */
+static void warm_up(struct job *job)
+{
+    struct pool pool = edge_pool(job->run, job->kind);
+    struct baseline_search search = {0};
+    struct error later;
+
+    if (job->index == 0 && !job->kind->backend->driver->run &&
+        baseline_look(job, &search, &later) && !search.failure &&
+        !search.candidate.binary.known)
+        pool_warm_up(&pool);
+}
+
 static bool settle_baseline(struct job *job, struct baseline_search *search,
                             struct error *err)
 {
+    warm_up(job);
     if (!baseline_settle(job, search, err))
         return false;
     if (search->failure)

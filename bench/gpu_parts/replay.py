@@ -2,7 +2,7 @@
 from a recording: each candidate's time and the seconds that its compile took.
 
 Both tuners run their real search code on the recorded times. Their clocks are
-models, fitted to a real run of each when the recording was made."""
+models, fitted to real runs of each."""
 
 import contextlib
 import heapq
@@ -73,15 +73,6 @@ class Recording:
         return times_s
 
 
-def our_overhead_s(recording: Recording) -> float:
-    """What a round of the real run took beyond its compiles."""
-    real = recording.content["ctuner"]
-    order = [tuple(key) for key in real["order"]]
-    compiles_s = max(recording.clock(order, real["batch"], 0))
-    rounds = len(order) / real["batch"]
-    return max(0, real["seconds"] - real["start_s"] - compiles_s) / rounds
-
-
 def ours(
     recording: Recording, folder: Path, batch: int, seed: int, budget: int
 ) -> Outcome:
@@ -105,7 +96,7 @@ def ours(
     tries = recording.tries(order)
     if tries is None:
         return np.inf, np.inf
-    clock = recording.clock(order, batch, our_overhead_s(recording))
+    clock = recording.clock(order, batch, real["round_s"])
     return tries, real["start_s"] + min(
         at_s
         for key, at_s in zip(order, clock, strict=True)
@@ -184,7 +175,9 @@ def replay(path: Path, folder: Path, seeds: int, budget: int) -> None:
     recording = Recording(json.loads(path.read_text()))
     good = sum(ms <= recording.good_ms for ms in recording.time_ms.values())
     print(f"{good} of {len(recording.time_ms)} are within 5%; medians of {seeds} seeds")
-    for batch in sorted({DEFAULT_BATCH, recording.content["ctuner"]["batch"]}):
+    for batch in sorted(
+        {DEFAULT_BATCH, max(DEFAULT_BATCH, recording.content["cores"])}
+    ):
         outcomes = [ours(recording, folder, batch, s, budget) for s in range(seeds)]
         us = medians(f"ctuner model, batches of {batch}", outcomes)
     best = min(

@@ -184,6 +184,16 @@ void pool_keep_only(const struct lease *lease)
     }
 }
 
+void pool_warm_up(const struct pool *pool)
+{
+    for (size_t i = 0; i < pool->ndevices; i++) {
+        struct resident worker = pool_resident(pool, i);
+
+        if (!worker.is_remote && !pool->devices[i].is_cpu)
+            keeper_is_ready(pool->arena, &worker);
+    }
+}
+
 void pool_shut_down(const struct pool *pool)
 {
     struct resident *workers =

@@ -66,6 +66,8 @@ void link_close(struct link *link, bool keep);
  * of its standard error. */
 const char *link_end(struct link *link);
 
+/* Starts the workers of the pool's local cards, without waiting for them. */
+void pool_warm_up(const struct pool *pool);
 /* Gives back the pool's other connections and allocations, without waiting. */
 void pool_keep_only(const struct lease *lease);
 /* Ends the pool's workers and allocations, and waits for them. */
