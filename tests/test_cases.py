@@ -2,6 +2,7 @@
 Those of one back end, of devices and of the store are with their own tests."""
 
 import json
+import os
 import re
 from pathlib import Path
 
@@ -42,6 +43,13 @@ def tried(results):
 def test_constraints_mean_what_they_say(box, keys, line):
     echo(box, **keys)
     assert box.run("ctuner-gen --count").stdout == line + "\n"
+
+
+def test_a_space_may_follow_the_device(box):
+    echo(box, parameters={"A": "range(cores + max_threads)"})
+    first = min(os.sched_getaffinity(0))
+    count = box.run(f"ctuner-gen --count --devices cpu://{first}").stdout
+    assert count == "2 raw, 2 valid\n"
 
 
 def test_the_constraint_that_empties_the_space_is_named(box):
@@ -99,6 +107,46 @@ def test_a_tiny_share_is_one_candidate(box):
 def test_a_budget_that_counts_nothing_is_bad_usage(box, budget):
     echo(box)
     assert "budget" in box.run(["ctuner-gen", "--budget", budget], status=2).stderr
+
+
+AXPY = """int puts(const char *);
+void axpy(float *y, float *copy, const float *x)
+{
+    while (V == 4)
+        puts("A line that a kernel prints again and again, without any end.");
+    volatile int no_twin = V;
+    for (int i = 0; i < 64; i++) {
+        y[i] += 2 * x[i];
+        if (V != 3)
+            copy[i] = x[i];
+    }
+}
+"""
+
+
+def test_no_candidate_inherits_from_the_one_before(box):
+    """`y` is updated in place; 3 leaves `copy` alone, and 4 prints for ever."""
+    box.write("k.c", AXPY)
+    buffer = {"type": "f32", "size": 64}
+    box.spec(
+        backend="c",
+        source="k.c",
+        kernel="axpy",
+        flags=["-O0"],
+        parameters={"V": [1, 2, 3, 4]},
+        arguments=[
+            {"name": "y", "role": "inout", **buffer},
+            {"name": "copy", "role": "out", **buffer},
+            {"name": "x", **buffer},
+        ],
+        timeouts={"run": 2},
+    )
+    # In blocks of 512 bytes: a file past 16 MiB would kill its writer.
+    box.run("ctuner-gen && ulimit -f 32768 && ninja")
+    found = {c["config"]["V"]: c for c in box.results()["problems"][0]["candidates"]}
+    statuses = [found[v]["status"] for v in (1, 2, 3, 4)]
+    assert statuses == ["ok", "ok", "wrong_result", "timeout"]
+    assert "'copy'" in found[3]["detail"] and len(found[4]["detail"]) < 20_000
 
 
 def test_problems_that_spell_alike_have_their_own_results(box):

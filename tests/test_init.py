@@ -137,6 +137,12 @@ def test_a_c_kernel_tunes_as_it_is_written(box):
     assert [c["status"] for c in results["problems"][0]["candidates"]] == ["ok"] * 2
 
 
+@pytest.mark.parametrize("end", ["\r\n", "\r"])
+def test_any_line_end(box, end):
+    plain = init(box, "matmul.c", MATMUL)
+    assert init(box, "matmul.c", MATMUL.replace("\n", end), "--force") == plain
+
+
 def test_cxx_with_an_undefined_macro(box):
     spec = init(box, "axpy.cxx", AXPY.encode("utf-16"))
     assert list(spec["parameters"]) == ["STEP"]

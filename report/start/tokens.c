@@ -134,7 +134,14 @@ static bool split_file(struct arena *arena, const char *path,
     if (!file_read(arena, path, MAX_SOURCE_BYTES, &raw, err) ||
         !encoding_decode(arena, path, raw, &source, err))
         return false;
-    split(arena, source.text, code, directives);
+
+    char *text = arena_strdup(arena, source.text);
+
+    /* Compilers take a lone carriage return as a line's end too. */
+    for (char *at = text; (at = strchr(at, '\r')); at++)
+        if (at[1] != '\n')
+            *at = '\n';
+    split(arena, text, code, directives);
     return true;
 }
 
