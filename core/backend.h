@@ -95,8 +95,8 @@ struct backend {
     bool (*show)(const struct subject *subject, struct text *out,
                  struct error *err);
 
-    /* For a driver with `run`. The first (optional; `env` is NULL; only the
-     * planner calls it) hashes what all runs share. The second hashes the rest
+    /* The first (optional; `env` is NULL; only the planner calls it) hashes
+     * what all runs share. The second, for a driver with `run`, hashes the rest
      * of one run and, unless `script` is NULL, writes there what the driver
      * needs to know. */
     bool (*identify_runs)(const struct subject *subject, struct hasher *hasher,

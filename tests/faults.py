@@ -17,7 +17,10 @@ VICTIMS = {
     "ninja": ["ninja -j64"],
     "edge": [
         "--refresh",
-        *(f"run {verb}" for verb in "compile start time recheck race collect".split()),
+        *(
+            f"run {verb}"
+            for verb in "compile start propose time recheck race collect".split()
+        ),
     ],
     "worker": ["run worker"],
     "keeper": ["run keep"],
@@ -147,6 +150,8 @@ def forget(project):
 def kill_and_recover(project, kinds, dice):
     """From an empty store, a run for each kill, then one in peace. Gives the
     kinds that struck."""
+    search = {"strategy": dice.choice(["grid", "genetic"]), "budget": len(TILES)}
+    project.set(search=search | {"finalists": 1})
     forget(project)
     struck = []
     for kind in kinds:

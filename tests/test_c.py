@@ -546,6 +546,7 @@ FAILURES = {
     "QUIT": ("_exit(0);", "run_failed", "status 0"),
     "LATER": ("static int k; if (k++ == 1) abort();", "run_failed", "SIGABRT"),
     "PAST": ("out[n] = 0;", "wrong_result", "past the end of 'out'"),
+    "WELL_PAST": ("out[n + 1500] = 0;", "wrong_result", "element 1600 of 100"),
     "BEFORE": ("out[-1] = 0;", "wrong_result", "before the start of 'out'"),
     "FAR": ("for (;;) *out++ = 0;", "run_failed", "SIGSEGV"),
     "INPUT": ("*(float *)in = 9;", "wrong_result", "changed the input 'in'"),

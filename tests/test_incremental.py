@@ -1,5 +1,5 @@
 """What each change costs, in real calls of the compiler and real timings: the
-table in docs/caching.md, after `ctuner-gen && ninja` and after plain `ninja`."""
+table in docs/cache.md, after `ctuner-gen && ninja` and after plain `ninja`."""
 
 import os
 import platform
@@ -197,6 +197,26 @@ def test_flags(project):
     project.costs(EVERYTHING, OTHERS)
 
 
+def test_a_library_or_a_file_that_the_kernel_uses(project):
+    def build(answer, command):
+        project.box.write("helper.c", f"int helper(void) {{ return {answer}; }}")
+        project.box.run(f"gcc -fPIC helper.c {command}")
+
+    project.edit("scale.c", "// END", "int helper(void); out[0] += helper() == TILE;")
+    linked = ["-Ilate", "-L.", "-lhelper", f"-Wl,-rpath,{project.box.dir}"]
+    project.set(flags=linked, reference={"source": "plain.c", "flags": []})
+    for command in ("-c && ar r libhelper.a helper.o", "-shared -o libhelper.so"):
+        for answer, status in [(0, "ok"), (8, "wrong_result")]:
+            build(answer, command)
+            project.run()
+            assert project.status_of(8) == status, command
+
+    project.set(inputs=["table"])
+    for content in "ab":
+        project.box.write("table", content)
+        assert project.run().timed == OTHERS
+
+
 def test_cpath(project):
     project.set(flags=[])
     project.plant(fast=4, wrong=8, path="other/factor.h")
@@ -308,7 +328,8 @@ def test_no_stored_step_is_repeated_under_a_budget(box, tuned):
     dice = random.Random(1)
     seen = set(TILES)
     for strategy in ["random", "genetic", "model"]:
-        project.set_tiles([BASELINE, *dice.sample(range(2, 16), 11)])
+        tiles = [BASELINE, *dice.sample(range(2, 16), 11)]
+        project.set_tiles(tiles)
         for budget in (3, 10):
             project.generates = dice.random() < 0.5
             project.set(search={"strategy": strategy, "budget": budget, "finalists": 1})
@@ -319,4 +340,5 @@ def test_no_stored_step_is_repeated_under_a_budget(box, tuned):
             assert done.compiled == sorted(picks - seen)
             assert done.timed == sorted(picks - seen - {5})
             seen |= picks
+        project.set(parameters={"UNUSED": [0], "TILE": tiles[::-1]})
         project.costs_nothing()

@@ -154,6 +154,51 @@ static bool show(const struct subject *subject, struct text *out,
            compiler_show(&compiler, subject, out, err);
 }
 
+static bool hash_library(const struct subject *subject, const char *path,
+                         struct hasher *hasher, struct error *err)
+{
+    struct inputs *inputs = subject->spec->inputs;
+    struct key key;
+
+    if (!file_exists(path_join(subject->arena, inputs_folder(inputs), path)))
+        return true;
+    if (!inputs_hash(inputs, path, &key, err))
+        return false;
+    hash_key(hasher, path_name(path), key);
+    return true;
+}
+
+/* A shared library that the flags name changes a timing, and no binary. */
+static bool identify_runs(const struct subject *subject, struct hasher *hasher,
+                          struct error *err)
+{
+    const struct templates *flags = &subject->code->flags;
+    struct strings folders = {0}, names = {0};
+    bool ok = true;
+
+    for (size_t i = 0; ok && i < flags->count; i++) {
+        const char *flag = template_text(flags->items[i]);
+
+        if (strcmp(flag, "-L") == 0 && i + 1 < flags->count)
+            strings_add(subject->arena, &folders,
+                        template_text(flags->items[++i]));
+        else if (starts_with(flag, "-L"))
+            strings_add(subject->arena, &folders, flag + 2);
+        else if (starts_with(flag, "-l"))
+            strings_add(subject->arena, &names, flag + 2);
+        else if (*flag != '-' &&
+                 (ends_with(flag, ".so") || strstr(flag, ".so.")))
+            ok = hash_library(subject, flag, hasher, err);
+    }
+    for (size_t n = 0; n < names.count; n++)
+        for (size_t f = 0; ok && f < folders.count; f++)
+            ok = hash_library(subject,
+                              arena_printf(subject->arena, "%s/lib%s.so",
+                                           folders.items[f], names.items[n]),
+                              hasher, err);
+    return ok;
+}
+
 const struct backend backend_c = {
     .name = "c",
     .takes = TAKES_SOURCE | TAKES_ARGUMENTS,
@@ -163,4 +208,5 @@ const struct backend backend_c = {
     .recipe = recipe,
     .compile = compile,
     .show = show,
+    .identify_runs = identify_runs,
 };

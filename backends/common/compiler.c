@@ -241,12 +241,13 @@ static bool prepare(const struct compiler *compiler,
 }
 
 /* Files that flags name and no make rule lists: response files, more sources,
- * objects and static libraries. */
+ * objects and libraries. */
 static void add_named_files(struct arena *arena, const struct strings *flags,
                             struct includes *includes)
 {
     static const char *const endings[] = {".c", ".cc", ".cpp", ".cxx", ".s",
                                           ".S", ".o",  ".a",   ".so",  ".bc"};
+    static const char *const libraries[] = {".so", ".a"};
 
     for (size_t i = 0; i < flags->count; i++) {
         const char *flag = flags->items[i];
@@ -262,9 +263,10 @@ static void add_named_files(struct arena *arena, const struct strings *flags,
             if (!starts_with(folder, "-L"))
                 continue;
             folder = folder[2] ? folder + 2 : flags->items[f + 1];
-            if (folder)
-                includes_add_file(includes, arena_printf(arena, "%s/lib%s.a",
-                                                         folder, flag + 2));
+            for (size_t k = 0; folder && k < COUNT(libraries); k++)
+                includes_add_file(includes,
+                                  arena_printf(arena, "%s/lib%s%s", folder,
+                                               flag + 2, libraries[k]));
         }
     }
 }

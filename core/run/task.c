@@ -242,6 +242,24 @@ static void hash_launch(const struct launch *launch, struct hasher *hasher)
         hash_int(hasher, "pass", (int64_t)launch->arguments[i]);
 }
 
+/* A kernel in our address space may read them when it runs. */
+static bool hash_inputs(const struct subject *subject, struct hasher *hasher,
+                        struct error *err)
+{
+    const struct templates *files = &subject->code->inputs;
+
+    for (size_t i = 0; i < files->count; i++) {
+        const char *path;
+        struct key key;
+
+        if (!template_expand(files->items[i], subject->env, NULL, &path, err) ||
+            !inputs_hash(subject->spec->inputs, path, &key, err))
+            return false;
+        hash_key(hasher, "input", key);
+    }
+    return true;
+}
+
 static bool make_kernel_task(const struct subject *subject, bool for_worker,
                              struct task *task, struct hasher *hasher,
                              struct error *err)
@@ -260,7 +278,8 @@ static bool make_kernel_task(const struct subject *subject, bool for_worker,
         return false;
     for (size_t i = 0; i < task->nlaunches; i++)
         hash_launch(&task->launches[i], hasher);
-    return true;
+    return !subject->code->backend->driver->in_process ||
+           hash_inputs(subject, hasher, err);
 }
 
 static bool make_task(const struct subject *subject, bool for_worker,

@@ -3,9 +3,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static size_t whole_size(const struct buffer *buffer)
+size_t buffer_whole_size(const struct buffer *buffer)
 {
-    return buffer->size + 2 * (size_t)GUARD_BYTES;
+    return (buffer->size + 3 * (size_t)GUARD_BYTES - 1) / GUARD_BYTES *
+           GUARD_BYTES;
 }
 
 struct place buffer_data(const struct buffer *buffer)
@@ -18,16 +19,17 @@ bool buffer_restore(struct unit *unit, const struct buffer *buffer,
 {
     return unit->driver->copy(unit->device, (struct place){buffer->live, 0},
                               (struct place){buffer->pristine, 0},
-                              whole_size(buffer), err);
+                              buffer_whole_size(buffer), err);
 }
 
 void buffer_free(struct unit *unit, struct buffer *buffer)
 {
     if (buffer->live)
-        unit->driver->release(unit->device, buffer->live, whole_size(buffer));
+        unit->driver->release(unit->device, buffer->live,
+                              buffer_whole_size(buffer));
     if (buffer->pristine)
         unit->driver->release(unit->device, buffer->pristine,
-                              whole_size(buffer));
+                              buffer_whole_size(buffer));
     free(buffer);
 }
 
@@ -45,20 +47,21 @@ static bool allocate(struct worker *worker, struct unit *unit, size_t size,
 
 /* The pattern differs by argument, so that copying past the end of one buffer
  * into another's guard shows. Read as floats, it is NaN. */
-static void fill_guards(const struct argument *argument, size_t size,
-                        unsigned char *image)
+static void fill_guards(const struct argument *argument,
+                        const struct buffer *buffer, unsigned char *image)
 {
+    size_t end = GUARD_BYTES + buffer->size;
     size_t step = type_size(argument->type);
     unsigned char mark =
         (unsigned char)key_of(argument->name, strlen(argument->name)).low;
 
-    for (size_t i = 0; i < GUARD_BYTES; i++) {
+    for (size_t i = 0; end + i < buffer_whole_size(buffer); i++) {
         bool is_last = i % step == step - 1;
         unsigned char byte = is_last && step > 1 ? 0x7f
                              : i % step          ? 0xff
                                                  : mark | 0x81;
 
-        image[i] = image[GUARD_BYTES + size + i] = byte;
+        image[i % GUARD_BYTES] = image[end + i] = byte;
     }
 }
 
@@ -66,7 +69,7 @@ static bool initialise(struct worker *worker, struct unit *unit,
                        const struct argument *argument, struct buffer *buffer,
                        struct error *err)
 {
-    size_t size = whole_size(buffer);
+    size_t size = buffer_whole_size(buffer);
 
     if (!allocate(worker, unit, size, &buffer->live, err) ||
         !allocate(worker, unit, size, &buffer->pristine, err))
@@ -74,7 +77,7 @@ static bool initialise(struct worker *worker, struct unit *unit,
 
     bool direct = unit->driver->in_process;
     unsigned char *image = direct ? (void *)buffer->pristine : xmalloc(size);
-    fill_guards(argument, buffer->size, image);
+    fill_guards(argument, buffer, image);
 
     bool ok = fill_data(worker, argument, image + GUARD_BYTES, err);
     if (!direct) {
@@ -105,8 +108,8 @@ struct buffer *buffer_get(struct worker *worker, struct unit *unit,
         buffer_free(unit, buffer);
         return NULL;
     }
-    shelf_put(
-        &unit->buffers,
-        (struct shelved){key, buffer, 2 * whole_size(buffer), worker->request});
+    shelf_put(&unit->buffers,
+              (struct shelved){key, buffer, 2 * buffer_whole_size(buffer),
+                               worker->request});
     return buffer;
 }

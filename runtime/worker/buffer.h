@@ -19,6 +19,9 @@ struct buffer {
 struct buffer *buffer_get(struct worker *worker, struct unit *unit,
                           const struct argument *argument, struct error *err);
 void buffer_free(struct unit *unit, struct buffer *buffer);
+/* With the guards. The second fills its last page, so that no stray write falls
+ * between it and unmapped memory. */
+size_t buffer_whole_size(const struct buffer *buffer);
 struct place buffer_data(const struct buffer *buffer);
 bool buffer_restore(struct unit *unit, const struct buffer *buffer,
                     struct error *err);

@@ -169,12 +169,12 @@ bool verify_bounds(struct unit *unit, const struct argument *argument,
                    struct error *err)
 {
     size_t end = GUARD_BYTES + buffer->size, changed = SIZE_MAX;
-    size_t step = type_size(argument->type);
+    size_t whole = buffer_whole_size(buffer), step = type_size(argument->type);
 
     if (argument->role == ROLE_IN
-            ? !find_change(unit, buffer, 0, end + GUARD_BYTES, &changed, err)
+            ? !find_change(unit, buffer, 0, whole, &changed, err)
             : !find_change(unit, buffer, 0, GUARD_BYTES, &changed, err) ||
-                  !find_change(unit, buffer, end, GUARD_BYTES, &changed, err))
+                  !find_change(unit, buffer, end, whole - end, &changed, err))
         return false;
     if (changed == SIZE_MAX)
         return true;
