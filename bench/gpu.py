@@ -178,13 +178,15 @@ def retune(session: Session) -> None:
     old = example.configs()
     sample, _ = cold_peer(session, bench)
 
-    run = min((tune(example.folder) for _ in range(3)), key=lambda run: run.seconds)
+    runs = [tune(example.folder, generate=False) for _ in range(5)]
+    run = sorted(runs, key=lambda run: run.seconds)[2]
     print(f"after no change\n  ctuner       {run.seconds:8.3f} s ({run.work})")
     say_peer(run_peer(example, sample, expected, keep=True).seconds, run.seconds, 0, 0)
 
     # Its cache file does not notice an edit, so for a right answer it starts anew.
+    sample = sample[: session.options.edit_sample]
     changed = edit_a_tenth(example)
-    run = tune(example.folder)
+    run = tune(example.folder, generate=False)
     print(f"after an edit that changes {changed} of {len(old)} candidates")
     print(f"  ctuner       {run.seconds:8.2f} s ({run.work})")
     peer = run_peer(example, sample, expected, keep=False)
@@ -194,7 +196,7 @@ def retune(session: Session) -> None:
     rules[0] = rules[0].replace("BLOCK_M >= 64", "BLOCK_M >= 32")
     example.save()
     new = [config for config in example.configs() if config not in old]
-    run, more = tune(example.folder), session.sample(new)
+    run, more = tune(example.folder, generate=False), session.sample(new)
     print(f"after one more value, which adds {len(new)} candidates")
     print(f"  ctuner       {run.seconds:8.2f} s ({run.work})")
     peer = run_peer(example, sample + more, expected, keep=True)
@@ -342,6 +344,9 @@ def main() -> None:
         type=int,
         metavar="N",
         help="give Kernel Tuner N candidates, and scale its time to all",
+    )
+    parser.add_argument(
+        "--edit-sample", type=int, metavar="N", help="the same, after the edit alone"
     )
     parser.add_argument(
         "--repeats", type=int, default=3, help="of a cold run and of its limit"

@@ -71,9 +71,10 @@ def command(folder: Path, *argv: str, check: bool = True) -> str:
     return done.stdout
 
 
-def tune(folder: Path, *options: str, build: str = ".") -> Run:
+def tune(folder: Path, *options: str, build: str = ".", generate: bool = True) -> Run:
     start = time.perf_counter()
-    command(folder, "ctuner-gen", "-B", build, *options)
+    if generate:
+        command(folder, "ctuner-gen", "-B", build, *options)
     planned_s = time.perf_counter() - start
     command(folder, "ninja", "-C", build, "-j64")
     seconds = time.perf_counter() - start
