@@ -16,12 +16,13 @@
 static bool refresh(struct arena *arena, const char *folder, const char *loaded,
                     struct error *err)
 {
+    process_follow_ninja();
+
     struct process_id ninja = process_identify(getppid());
     struct process_id owner = run_owner(folder);
     struct request request;
     struct run *run = NEW(arena, struct run, 1);
 
-    process_follow_parent(SIGKILL);
     if (owner.pid == ninja.pid && owner.started == ninja.started)
         return true;
     return run_claim(folder, ninja, err) &&

@@ -2,13 +2,12 @@
 
 #include "backends/backends.h"
 
-#include <signal.h>
 #include <stdlib.h>
 
 bool edge_numbers(const char *const *argv, size_t count, size_t *numbers,
                   struct error *err)
 {
-    process_follow_parent(SIGKILL);
+    process_follow_ninja();
     for (size_t i = 0; i < count; i++) {
         char *end = NULL;
 

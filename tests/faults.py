@@ -91,8 +91,9 @@ def kill_a_run(project, kind, dice):
             break
     time.sleep(dice.expovariate(1 / 0.01))
     struck = False
-    while not struck and ninja.poll() is None:
-        struck = strike(box, ninja, kind, dice)
+    for _ in range(50_000):
+        if ninja.poll() is not None or (struck := strike(box, ninja, kind, dice)):
+            break
         time.sleep(0.005)
     finish(ninja)
     return struck

@@ -1,9 +1,11 @@
 """After any fault the next run is right, and redoes only what was lost."""
 
+import os
 import random
 import shutil
 import signal
 import struct
+import subprocess
 import time
 
 import pytest
@@ -55,6 +57,20 @@ def test_a_run_that_starts_on_the_heels_of_a_killed_one(project):
     project.check(project.box.ninja(), TILES)
     finish(ninja)
     recover(project)
+
+
+@pytest.mark.parametrize("edge", ["ctuner-gen --refresh 0", "ctuner-run start 0"])
+def test_an_edge_whose_ninja_died_as_it_began_does_nothing(project, edge):
+    """Else its new parent, which may never end, would own the folder."""
+    box = project.box
+    box.run("ctuner-gen")
+    owner = (box.dir / ".ctuner/owner").read_bytes()
+    ninjas_end, output = os.pipe()
+    os.close(ninjas_end)
+    subprocess.run(edge.split(), cwd=box.dir, env=box.env, stdout=output, check=False)
+    os.close(output)
+    assert (box.dir / ".ctuner/owner").read_bytes() == owner
+    assert project.take_work().compiled == []
 
 
 def test_ctrl_c_ends_a_kernel_that_hangs_and_blames_no_one(project):

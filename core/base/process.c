@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -93,6 +94,17 @@ void process_follow_parent(int signal)
     prctl(PR_SET_PDEATHSIG, signal);
     if (getppid() != parent)
         raise(signal);
+}
+
+/* An orphan has a parent too, but no one reads its output: a process's files
+ * are closed before its children are handed on. */
+void process_follow_ninja(void)
+{
+    struct pollfd output = {.fd = STDOUT_FILENO};
+
+    process_follow_parent(SIGKILL);
+    if (poll(&output, 1, 0) > 0 && output.revents & POLLERR)
+        raise(SIGKILL);
 }
 
 _Noreturn static void become(const char *path, const char *const *argv)

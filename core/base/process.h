@@ -75,6 +75,8 @@ void process_adopt_orphans(void);
 void process_kill_children(void);
 /* Asks for `signal` when our parent ends. */
 void process_follow_parent(int signal);
+/* For an edge: ends it with its ninja, even one that has ended already. */
+void process_follow_ninja(void);
 
 /* Closes every descriptor above standard error but `keep` (-1: none). */
 void process_close_others(int keep);
