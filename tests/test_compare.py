@@ -80,6 +80,7 @@ def test_by_baseline_cancels_the_machine_only_for_the_same_baseline(box):
     slow_day = [entry(20, baseline_ms=200, key="a" * 32)]
     assert compare(box, old, slow_day, option) == ["same"]
     assert compare(box, old, slow_day, status=1) == ["slower"]
+    assert "--by-baseline" in box.run("ctuner compare old.json", 1).stdout
     edited = [entry(20, baseline_ms=200, key="b" * 32)]
     assert compare(box, old, edited, option, 1) == ["slower"]
     fast_day = [entry(10, baseline_ms=50, key="a" * 32)]

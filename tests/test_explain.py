@@ -4,6 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from iree_box import CPU, Rig, dump, mmt
 from sandbox import Sandbox, work
 from stores import ask, create, held_ninja, take_calls
 from watched import Project
@@ -193,7 +194,8 @@ def test_a_problem_value_picks_the_problem(box):
     assert len(ask(box, "explain X=9")["candidates"]) == 2
     (found,) = ask(box, "explain X=9 T=f32")["candidates"]
     assert (found["problem"], found["timing"]["samples_ms"]) == ({"T": "f32"}, [91])
-    assert box.run("ctuner explain X=9 --script | sh").stdout == "time: 91\n"
+    done = box.run("ctuner explain -B work X=9 --script | sh", cwd="..")
+    assert done.stdout == "time: 91\n"
 
 
 def test_bad_usage(box, project):
@@ -207,3 +209,30 @@ def test_bad_usage(box, project):
         "-B gone": "no run is set up in 'gone'",
     }.items():
         assert message in box.run(f"ctuner explain {arguments}", 2).stderr
+
+
+@pytest.mark.heavy
+def test_a_run_of_several_stages(box):
+    dump(box, mmt(32, 64, 48), CPU)
+    box.write("run.txt", "--function=main\n--input=32x48xf32\n--input=64x48xf32\n")
+    Rig(box)
+    options = [
+        *("model.mlir", "dispatch.mlir", "--compile-flags-file=flags.txt"),
+        *("--model-benchmark-flags-file=run.txt", "--devices=local-task://"),
+        "--num-candidates=1",
+    ]
+    box.run(["ctuner-gen", *options])
+    assert "later stages" in box.run("ctuner explain").stdout
+    assert "waits" in box.run("ctuner status").stdout
+    assert list(run_and_explain(box).values()) == [(2, 2)]
+
+    before = {path: path.read_bytes() for path in box.dir.glob("*.mlir")}
+    for stage in ("dispatches", "model"):
+        script = f"ctuner explain --best --stage {stage} --script | sh -e"
+        folder = box.run(script, TMPDIR=str(box.root)).stdout.strip()
+        assert Path(folder, "candidate.vmfb").exists()
+    assert {path: path.read_bytes() for path in box.dir.glob("*.mlir")} == before
+
+    box.run("ctuner cache export a -B . --no-artifacts")
+    box.run("ctuner cache import a --cache copy")
+    assert work(box.tune(*options, "--cache", "copy")) == (0, 0)

@@ -243,6 +243,9 @@ static bool show(const struct subject *subject, struct text *out,
     const struct settings *settings = subject->code->options;
     struct script script;
 
+    text_add(out, "cd ");
+    text_shell_word(out, inputs_folder(subject->spec->inputs));
+    text_char(out, '\n');
     if (compiles(subject->code)) {
         if (!expand_compile(subject, &script, err))
             return false;

@@ -266,6 +266,8 @@ bool module_show(const struct subject *subject, struct text *out,
 
     if (!make_unit(subject, &unit, err))
         return false;
+    /* The user may have files of these names. */
+    text_add(out, "cd \"$(mktemp -d)\" || exit\npwd\n");
     if (unit.dispatch)
         show_file(out, dispatch_file, unit.dispatch->text);
     if (unit.spec)

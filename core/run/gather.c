@@ -251,7 +251,7 @@ static bool gather_stage(struct gathering *gathering, size_t index,
         struct job *job = NEW(arena, struct job, 1);
         job_open(run, i, arena, job);
         if (index > 0 && !gathering->earlier_are_over)
-            job->skipped = "the stage before has not ended";
+            job->skipped = JOB_WAITS;
         else if (!job_list(job, results, err))
             return false;
         if (!gather_job(gathering, job,
@@ -345,7 +345,7 @@ bool job_load(struct run *run, size_t index, struct arena *arena,
         if (!gather_stages(&gathering, job->track->stage, err))
             return false;
         if (!gathering.earlier_are_over) {
-            job->skipped = "the stage before has not ended";
+            job->skipped = JOB_WAITS;
             return true;
         }
     }

@@ -4,6 +4,9 @@
 #include "core/run/course.h"
 #include "core/run/journal.h"
 
+/* The `skipped` of a job whose turn is yet to come. */
+#define JOB_WAITS "the stage before has not ended"
+
 struct gathering {
     struct run *run;
     struct arena *arena;

@@ -126,6 +126,23 @@ static void add_change(struct grid *grid, const struct gate *gate,
                   : "");
 }
 
+static void print_doubt(struct page *page, const struct gate *gate)
+{
+    for (size_t i = 0; i < gate->comparison.count; i++) {
+        const struct change *change = &gate->comparison.changes[i];
+
+        if (change->outcome == OUTCOME_SLOWER && !change->by_baseline &&
+            change->baseline_ratio > 1 + gate->criteria.threshold) {
+            page_line(
+                page, TONE_WARNING,
+                "an unchanged baseline took %.0f%% longer too; if the machine "
+                "is to blame, --by-baseline cancels that",
+                100 * (change->baseline_ratio - 1));
+            return;
+        }
+    }
+}
+
 static void print_page(struct page *page, const struct gate *gate)
 {
     static const char *const titles[] = {"problem", "device", "old",
@@ -140,6 +157,7 @@ static void print_page(struct page *page, const struct gate *gate)
     for (size_t i = 0; i < comparison->count; i++)
         add_change(&grid, gate, &comparison->changes[i]);
     grid_print(&grid);
+    print_doubt(page, gate);
     for (size_t i = 0; i < OUTCOME_KINDS; i++)
         if (comparison->outcomes[i])
             text_printf(&tally, "%s%zu %s", tally.size ? ", " : "",

@@ -75,9 +75,12 @@ static void judge(struct change *change, struct criteria criteria)
     double margin = hypot(time_margin(old), time_margin(new));
 
     change->ratio = new->best.time_ms / old->best.time_ms;
-    change->by_baseline = criteria.by_baseline && share_baseline(old, new);
+    if (share_baseline(old, new))
+        change->baseline_ratio = new->baseline_ms / old->baseline_ms;
+    change->by_baseline =
+        criteria.by_baseline && !isnan(change->baseline_ratio);
     if (change->by_baseline) {
-        change->ratio *= old->baseline_ms / new->baseline_ms;
+        change->ratio /= change->baseline_ratio;
         margin = hypot(race_margin(old), race_margin(new));
     }
     change->low = change->ratio * exp(-margin);
@@ -94,7 +97,7 @@ static struct change compare(const struct problem_result *old,
                              const struct problem_result *new,
                              struct criteria criteria)
 {
-    struct change change = {old, new, OUTCOME_NEW, NAN, NAN, NAN, false};
+    struct change change = {old, new, OUTCOME_NEW, NAN, NAN, NAN, NAN, false};
 
     if (!new || (new->skipped && !has_winner(old)))
         change.outcome = OUTCOME_REMOVED;

@@ -18,7 +18,9 @@ struct change {
     const struct problem_result *old, *new; /* one may be NULL */
     enum outcome outcome;
     double ratio, low, high; /* new time over old; NAN unless both have one */
-    bool by_baseline;        /* each time was first divided by its baseline's */
+    /* As `ratio`, for the very same baseline; else NAN. */
+    double baseline_ratio;
+    bool by_baseline; /* each time was first divided by its baseline's */
 };
 
 struct comparison {

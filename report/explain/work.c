@@ -30,7 +30,8 @@ struct account {
     struct reason **reasons;
     size_t nreasons;
     size_t steps[STEP_KINDS], races;
-    bool is_outdated; /* the store no longer shows what that ninja did */
+    bool has_later_stages; /* whose work is not known yet */
+    bool is_outdated;      /* the store no longer shows what that ninja did */
 };
 
 static void add_steps(struct account *account, enum step step, size_t count,
@@ -114,6 +115,7 @@ static struct account *take_account(const struct survey *survey,
     struct arena *arena = survey->run.arena, scratch = {0};
     struct account *account = NEW(arena, struct account, 1);
     const char *folder = survey->run.folder;
+    const struct stage_result *last = results_last(&survey->results);
     struct error ignored;
 
     *account = (struct account){.arena = arena,
@@ -128,6 +130,10 @@ static struct account *take_account(const struct survey *survey,
     }
     for (size_t i = 0; i < survey->njobs; i++)
         add_job(account, &survey->jobs[i]);
+    for (size_t i = 0; i < last->nproblems; i++)
+        account->has_later_stages |=
+            last->problems[i].skipped &&
+            strcmp(last->problems[i].skipped, JOB_WAITS) == 0;
     arena_free(&scratch);
     account->inquiry.arena = NULL;
     return account;
@@ -237,6 +243,8 @@ static void print_next(struct text *out, const struct account *next)
     else
         text_add(out, "The next ninja has nothing to do.\n");
     print_reasons(out, next);
+    if (next->has_later_stages)
+        text_add(out, "The work of later stages depends on the outcome.\n");
 }
 
 bool explain_work(const struct question *question, struct text *out,

@@ -1,5 +1,6 @@
 #include "report/status/print.h"
 
+#include "core/run/gather.h"
 #include "report/view/views.h"
 
 #include <math.h>
@@ -102,6 +103,8 @@ static const char *row_name(struct arena *arena, const struct results *results,
 
 static const char *row_state(const struct problem_result *problem)
 {
+    if (problem->skipped && strcmp(problem->skipped, JOB_WAITS) == 0)
+        return "waits";
     if (!problem->has_best && !problem->error && !problem->skipped)
         return "none yet";
     return outcome_name(problem);
