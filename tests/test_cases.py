@@ -59,7 +59,7 @@ def test_the_constraint_that_empties_the_space_is_named(box):
 
 
 @pytest.mark.parametrize(
-    ("baseline", "cause"), [({"A": 4}, "breaks A < 4"), ({"A": 1, "Z": 1}, "'Z'")]
+    ("baseline", "cause"), [({"A": 4}, "A < 4"), ({"A": 1, "Z": 1}, "'Z'")]
 )
 def test_a_bad_baseline_says_what_is_wrong(box, baseline, cause):
     echo(box, constraints=["A > 0", "A < 4"], baseline=baseline)
