@@ -20,6 +20,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("CTUNER_BUILD", ROOT / "build"))
 THRESHOLD = 0.93
+RUNS = 3  # the median counts
 SIZES = ["TransA", "TransB", "G", "M", "K", "N"]
 
 
@@ -94,18 +95,24 @@ def peer(path: Path, limit: float, engine: str) -> None:
     print(json.dumps({"groups": [{"configs": chosen, "optimal": optimal}]}))
 
 
-def measure(name: str, command: list[str]) -> float:
+def run_once(command: list[str]) -> tuple[float, float, dict]:
     start = time.perf_counter()
     with subprocess.Popen(command, stdout=subprocess.PIPE) as child:
         output = child.stdout.read()
         _, status, usage = os.wait4(child.pid, 0)
     seconds = time.perf_counter() - start
     if status:
-        sys.exit(f"{name} failed")
+        sys.exit(f"{command} failed")
     (group,) = json.loads(output)["groups"]
+    return seconds, usage.ru_maxrss / 1024, group
+
+
+def measure(name: str, command: list[str]) -> float:
+    runs = sorted((run_once(command) for _ in range(RUNS)), key=lambda run: run[0])
+    seconds, megabytes, group = runs[RUNS // 2]
     proof = "optimal" if group["optimal"] else "not proven"
     print(
-        f"  {name:24} {seconds:7.2f} s {usage.ru_maxrss / 1024:6.0f} MB"
+        f"  {name:24} {seconds:7.2f} s {megabytes:6.0f} MB"
         f"  {len(group['configs'])} configurations, {proof}",
         flush=True,
     )

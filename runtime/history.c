@@ -8,8 +8,7 @@
 
 enum {
     MOST_PRIORS = 6,
-    BEST_KEPT = 1000,
-    OTHERS_KEPT = 1000,
+    ENOUGH_ROWS = 15000, /* of all priors, which each batch reads anew */
     /* Another type or flag is as far away as a size 2^this times as large. */
     UNLIKE = 8,
 };
@@ -31,7 +30,6 @@ static int compare_costs(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-/* The best, and an even sample of the rest. */
 static struct bytes write_body(struct job *job, const struct course *course)
 {
     const struct candidate **sorted =
@@ -46,8 +44,7 @@ static struct bytes write_body(struct job *job, const struct course *course)
     qsort(sorted, count, sizeof *sorted, compare_costs);
     json_object(&json, NULL);
     json_array(&json, "rows");
-    for (size_t i = 0; i < count;
-         i += i < BEST_KEPT ? 1 : (count - BEST_KEPT) / OTHERS_KEPT + 1) {
+    for (size_t i = 0; i < count; i = prior_next_kept(i, count)) {
         json_array(&json, NULL);
         json_figure(&json, NULL, sorted[i]->cost);
         for (size_t p = 0; p < width; p++)
@@ -194,9 +191,11 @@ size_t history_priors(struct job *job, const struct course *course,
     struct entry *entries;
     size_t nentries = find_entries(job, course, &entries), count = 0;
 
-    for (size_t i = 0; i < nentries && count < MOST_PRIORS; i++) {
+    for (size_t i = 0, rows = 0;
+         i < nentries && count < MOST_PRIORS && rows < ENOUGH_ROWS; i++) {
         struct observations prior = read_body(job, course, &entries[i]);
 
+        rows += prior.points.count;
         if (prior.points.count)
             PUSH(job->arena, *priors, count) = prior;
     }

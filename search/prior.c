@@ -1,6 +1,14 @@
 #include "search/prior.h"
 
+#include "search/picker.h"
+
 #include <math.h>
+
+/* Scores are relative to the rest, so the best must stay a small share. */
+enum {
+    BEST_KEPT = 200,
+    OTHERS_KEPT = 10000,
+};
 
 static const double farthest_ratio = 1.5;
 
@@ -80,6 +88,27 @@ void prior_add(struct prior *prior, const struct bindings *config, double cost)
     add_row(moved ? &prior->moved : &prior->exact, prior->point, cost);
 }
 
+size_t prior_next_kept(size_t rank, size_t count)
+{
+    return rank + 1 +
+           (rank < BEST_KEPT ? 0 : (count - BEST_KEPT - 1) / OTHERS_KEPT);
+}
+
+static struct observations thin(const struct prior_rows *rows)
+{
+    const struct point_set *set = &rows->set;
+    const size_t *ranked = observations_rank(
+        set->arena, &(struct observations){set->points, rows->costs});
+    struct prior_rows kept = {
+        .set = {.arena = set->arena, .naxes = set->naxes}};
+    size_t count = set->points.count;
+
+    for (size_t i = 0; i < count; i = prior_next_kept(i, count))
+        add_row(&kept, point_at(&set->points, set->naxes, ranked[i]),
+                rows->costs[ranked[i]]);
+    return (struct observations){kept.set.points, kept.costs};
+}
+
 struct observations prior_finish(struct prior *prior)
 {
     const struct point_set *moved = &prior->moved.set;
@@ -90,5 +119,5 @@ struct observations prior_finish(struct prior *prior)
         if (point_set_find(&prior->exact.set, point) == POINT_ABSENT)
             add_row(&prior->exact, point, prior->moved.costs[i]);
     }
-    return (struct observations){prior->exact.set.points, prior->exact.costs};
+    return thin(&prior->exact);
 }

@@ -30,3 +30,7 @@ void prior_add(struct prior *prior, const struct bindings *config, double cost);
 
 /* A row that had to move never overrules one that did not. */
 struct observations prior_finish(struct prior *prior);
+
+/* Of `count` rows, best first, a prior keeps the best and an even spread of the
+ * rest. Gives the rank of the one after `rank`. */
+size_t prior_next_kept(size_t rank, size_t count);

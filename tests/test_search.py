@@ -159,6 +159,18 @@ def test_warm_start_after_an_edit(box):
     assert tried(box.tune("--budget", "8")) == simulated(box, "--budget", 8)
 
 
+def test_a_warm_run_tries_what_simulate_does(box):
+    old = {config: 1 + i * 37 % 211 for i, config in enumerate(list(ROWS)[::13])}
+    assert len(set(old.values())) == len(old)  # ties have no order
+    replay(box, old)
+    box.tune()
+    box.write("old.csv", as_csv(old))
+    replay(box, baseline=named(BASELINE))
+    warm = tried(box.tune("--budget", "24"))
+    assert warm == simulated(box, "--budget", 24, "--prior", "old.csv")
+    assert warm != simulated(box, "--budget", 24)
+
+
 VALLEY = """#!/bin/sh
 echo "$1 $2" >> "$LOG"
 {pause}

@@ -113,6 +113,11 @@ def test_a_prior_helps_and_a_misleading_one_is_outgrown(box):
     assert reach(box, "--budget", 24, *both) > 0.93
 
 
+def test_the_best_of_a_prior_is_tried_first(box):
+    box.write("old.csv", as_csv(ROWS | {(96, 2, 3, "kij", 0): 0.5}))
+    assert path_of(box, "--budget", 1, "--prior", "old.csv") == [(96, 2, 3, "kij", 0)]
+
+
 def test_genetic_settings(box):
     base = ["--strategy", "genetic", "--budget", 60]
     changes = [[], ["--population", 20], ["--elite", 2], ["--mutation", 0.9]]

@@ -147,29 +147,34 @@ static int choose_mark(const struct table *table, size_t column)
     return semicolons ? MARK_COMMA : MARK_EITHER;
 }
 
+/* Appends the digits at `text` to `number`, which may wrap, and counts them. */
+static size_t add_digits(const char *text, uint64_t *number)
+{
+    uint64_t sum = *number;
+    size_t count = 0;
+
+    for (; text[count] >= '0' && text[count] <= '9'; count++)
+        sum = sum * 10 + (uint64_t)(text[count] - '0');
+    *number = sum;
+    return count;
+}
+
 /* Up to 15 digits and a point: one exact division gives the nearest double. */
 static bool read_short_decimal(const char *cell, double *number)
 {
     static const double powers[] = {1,    1e1,  1e2,  1e3, 1e4,  1e5,
                                     1e6,  1e7,  1e8,  1e9, 1e10, 1e11,
                                     1e12, 1e13, 1e14, 1e15};
-    size_t digits = 0, decimals = 0;
     uint64_t mantissa = 0;
-    bool point = false;
+    size_t whole = add_digits(cell, &mantissa);
+    const char *fraction = cell + whole + (cell[whole] == '.');
+    size_t decimals = add_digits(fraction, &mantissa);
+    size_t digits = whole + decimals;
 
-    for (; *cell; cell++) {
-        if (*cell == '.' && !point) {
-            point = true;
-            continue;
-        }
-        if (*cell < '0' || *cell > '9' || ++digits == COUNT(powers))
-            return false;
-        mantissa = mantissa * 10 + (uint64_t)(*cell - '0');
-        decimals += point;
-    }
-    if (digits)
-        *number = (double)mantissa / powers[decimals];
-    return digits > 0;
+    if (fraction[decimals] || !digits || digits >= COUNT(powers))
+        return false;
+    *number = (double)(int64_t)mantissa / powers[decimals];
+    return true;
 }
 
 bool table_number(const struct table *table, size_t column, double *number)

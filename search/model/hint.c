@@ -14,6 +14,9 @@ enum {
  * another device better than single times do. */
 static const float smoothing = 0.25F;
 static const double sound_agreement = 0.4;
+/* Which points are bad carries over well, and the order of the good ones does
+ * not: so above this score, only a share of a lead counts. */
+static const float good_score = 0.6F, lead_share = 0.3F;
 
 static bool says_something(const struct observations *prior)
 {
@@ -162,6 +165,11 @@ void hint_values(const struct hint *hint, const uint32_t *points, size_t count,
 
         for (size_t lane = 0; lane < count; lane++)
             values[lane] += source->share * own[lane];
+    }
+    for (size_t lane = 0; hint->nsources && lane < count; lane++) {
+        float lead = values[lane] - good_score;
+
+        values[lane] = lead > 0 ? lead_share * lead : lead;
     }
 }
 

@@ -25,7 +25,8 @@ struct hint hint_new(const struct picker *picker,
                      const struct features *features,
                      const struct scores *seen);
 
-/* Fills `values`, on the scale of a score, for up to GP_LANES points. */
+/* Fills `values` for up to GP_LANES points: on the scale of a score, with 0 for
+ * a good point, and for all on a cold start. */
 void hint_values(const struct hint *hint, const uint32_t *points, size_t count,
                  float *values);
 /* Moves the features' usual weights towards those that the sources learnt. */

@@ -79,6 +79,18 @@ static void pick_among(struct picker *picker, const struct surrogate *surrogate,
     }
 }
 
+/* After a small edit, it is likely to win again. */
+static void take_earlier_winner(struct picker *picker, const struct hint *hint)
+{
+    if (picker->search->seen.points.count || !hint->nsources)
+        return;
+
+    const uint32_t *winner = hint->sources[0].scores.set.points.indices;
+
+    if (space_contains(picker->space, winner))
+        picker_take(picker, winner);
+}
+
 bool pick_model(struct picker *picker, struct error *err)
 {
     const struct surrogate *surrogate = surrogate_new(picker);
@@ -86,6 +98,7 @@ bool pick_model(struct picker *picker, struct error *err)
         .rows = NEW(picker->arena, float, NCHOICES * surrogate->width)};
     struct points shortlist;
 
+    take_earlier_winner(picker, &surrogate->hint);
     if (!shortlist_find(picker, surrogate, &shortlist, err))
         return false;
     for (size_t i = 0; i < NBLOCKS; i++)

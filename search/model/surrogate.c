@@ -8,7 +8,7 @@ enum {
 
 /* The hint is assumed to hold by `hint_trust`, give or take `hint_doubt`; the
  * fit may find that it means nothing, or the opposite. */
-static const float hint_trust = 0.6F, hint_doubt = 0.4F;
+static const float hint_trust = 1, hint_doubt = 0.4F;
 /* As a feature, it also makes points alike that were alike elsewhere. */
 static const float hint_scale = 0.2F, hint_weight = 0.4F;
 
