@@ -151,8 +151,12 @@ bool manifest_may_write(struct arena *arena, const char *folder,
     const char *path = path_join(arena, folder, "build.ninja");
     struct bytes text;
 
-    if (!file_map(arena, path, &text) || text.size < strlen(SIGNATURE) ||
-        memcmp(text.data, SIGNATURE, strlen(SIGNATURE)) == 0)
+    if (!file_map(arena, path, &text) || text.size == 0)
+        return true;
+    /* Ours may have been cut short. */
+    if (text.size > strlen(SIGNATURE))
+        text.size = strlen(SIGNATURE);
+    if (memcmp(text.data, SIGNATURE, text.size) == 0)
         return true;
     return error_input(err,
                        "'%s' was not written by ctuner-gen, so it stays; name "

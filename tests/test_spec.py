@@ -164,6 +164,8 @@ def test_a_bad_key_is_pointed_at(box, keys, culprit, cause):
         ("--time-limit=nan", "--time-limit must be"),
         ("--set=A", "NAME=VALUES"),
         ("--set=A=", "no values"),
+        ("--set=A=1..4", "range(1, 5)"),
+        ("--set=A=1,2-4", "range(1, 5)"),
         ("--set=ORDR=IJ", "did you mean 'ORDER'?"),
         ("--where=Q>1", "unknown name 'Q'"),
         ("--space=quick", "no space 'quick'"),
@@ -195,6 +197,19 @@ def test_a_bad_option_is_bad_usage(box, options, cause):
 def test_set_takes_a_list_or_an_expression(box, setting, values):
     name = setting.split("=")[0].strip()
     assert stage(box, "--set", setting)["space"]["parameters"][name] == values
+
+
+def test_a_kernel_in_place_of_a_spec(box):
+    box.write("k.c", "void k(void) {}")
+    assert "ctuner init" in refusal(box, "k.c")
+
+
+@pytest.mark.parametrize("text", ["subninja a\n", "# By hand\n" * 9])
+def test_anothers_manifest_is_not_replaced(box, text):
+    box.spec(backend="command", run=["true"], parameters={"A": [1]})
+    manifest = box.write("build.ninja", text)
+    assert "-B" in box.run("ctuner-gen", status=2).stderr
+    assert manifest.read_text() == text
 
 
 def test_count_follows_set_and_where(box):

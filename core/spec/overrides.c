@@ -74,6 +74,25 @@ static const struct expr *parse_values(const struct reader *r, const char *text,
                       option_origin(r->arena, "--set", listed), r->err);
 }
 
+/* 1..4, 1-4 or 1:4 in place of numbers, which would pass as one string. */
+static bool has_range(const struct reader *r, const char *text,
+                      const struct expr *own)
+{
+    struct strings pieces = split_list(r->arena, text, ',');
+    struct value known;
+
+    if (fixed_values(r, own, &known) && has_strings(known))
+        return false;
+    for (size_t i = 0; i < pieces.count; i++) {
+        const char *piece = pieces.items[i];
+
+        if (!piece[strspn(piece, "0123456789.:-")] &&
+            value_from_text(r->arena, piece).kind == VALUE_STRING)
+            return true;
+    }
+    return false;
+}
+
 static bool apply_set(const struct reader *r, const char *setting,
                       struct space_def *def)
 {
@@ -100,6 +119,11 @@ static bool apply_set(const struct reader *r, const char *setting,
     origin.offset = (size_t)(text - setting);
     if (!text[strspn(text, ", \t")])
         return error_input(r->err, "--set %s gives no values", setting);
+    if (has_range(r, text, own))
+        return error_input(r->err,
+                           "--set %s: write a range as 'range(1, 5)', which "
+                           "gives 1 to 4",
+                           setting);
     parameter->values = read_plain_list(r, text, own, &list)
                             ? expr_constant(r->arena, list, origin)
                             : parse_values(r, text, origin);

@@ -47,8 +47,12 @@ static bool read_document(struct spec *spec, struct error *err)
         error_note(err, "`ctuner init KERNEL.c` writes a spec for a kernel");
         return false;
     }
-    if (!document_parse(spec->arena, path, raw, &spec->doc, err))
+    if (!document_parse(spec->arena, path, raw, &spec->doc, err)) {
+        if (!strcasestr(path_name(path), ".json") && !options->spec_text)
+            error_note(err, "a spec is JSON; `ctuner init KERNEL.c` writes one "
+                            "for a kernel");
         return false;
+    }
     return cJSON_IsObject(spec->doc.root) ||
            error_at_node(err, &spec->doc, spec->doc.root,
                          "a spec is an object, not %s",
