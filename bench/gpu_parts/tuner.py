@@ -31,10 +31,12 @@ class Run:
     def edges(self, rule: str) -> list[Edge]:
         pattern = rf"build (\S+): {rule}\b.*\n  at = .*\n  what = (.*)"
         whats = dict(re.findall(pattern, self.graph))
+        # An earlier run of the same graph leaves its lines before this one's.
+        lines = map(str.split, self.log.splitlines()[1:])
+        spans = {name: (int(start), int(end)) for start, end, _, name, _ in lines}
         return [
-            Edge(whats[name], *(self.planned_s + int(ms) / 1e3 for ms in (start, end)))
-            for start, end, _, name, _ in map(str.split, self.log.splitlines()[1:])
-            if name in whats
+            Edge(whats[name], *(self.planned_s + ms / 1e3 for ms in spans[name]))
+            for name in sorted(whats, key=spans.get)
         ]
 
     def compiles_s(self) -> dict[tuple[int, ...], float]:
