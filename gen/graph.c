@@ -18,6 +18,7 @@ enum {
     /* Jobs under way for each GPU, so that one's compiles overlap another's
      * timings, while the worker holds few problems' buffers. */
     JOBS_PER_DEVICE = 4,
+    TEXT_PER_CANDIDATE = 600, /* bytes; seldom more */
 };
 
 /* A job whose edges are being added. */
@@ -225,6 +226,9 @@ static bool add_known(struct work_site *site, const struct course *course,
         configs[slots.count] = course->candidates[i].config;
         slots.known[slots.count++] = &course->candidates[i];
     }
+    /* Growing by steps would leave a copy behind at each. */
+    text_reserve(&site->graph->text, slots.count * TEXT_PER_CANDIDATE);
+    map_reserve(&site->graph->compiles, slots.count);
     add_slots(site, &slots);
     return !slots.count || batch_write(job, 0, configs, slots.count, err);
 }

@@ -315,6 +315,28 @@ def test_a_device_of_the_same_kind_costs_nothing(project):
         project.costs_nothing()
 
 
+@pytest.mark.parametrize("backend", ["command", "replay"])
+def test_unrelated_projects_share_no_log(box, backend):
+    """So that one's records do not slow the other's lookups."""
+
+    def tune(name):
+        box.write(f"{name}.sh", f"echo 1 # {name}")
+        box.write("times.csv", f"{name},time_ms\n1,1\n")
+        command = {
+            "parameters": {"V": [1]},
+            "compile": ["cp", f"{name}.sh", "{artifact}"],
+            "run": ["sh", "{artifact}"],
+            "metric": {"regex": "(1)", "unit": "ms"},
+        }
+        keys = command if backend == "command" else {"recording": "times.csv"}
+        box.spec(keys, backend=backend)
+        assert work(box.tune())[1] == 1
+        logs = {path: path.read_text() for path in box.cache.glob("v1/logs/*/*")}
+        return {p: t for p, t in logs.items() if '"ms"' in t or '"artifact"' in t}
+
+    assert tune("first").items() < tune("second").items()
+
+
 def test_remeasure_times_anew_once(box, tuned):
     project = Retuning(box).copy(tuned)
     assert work(box.tune("--remeasure")) == (0, 3)

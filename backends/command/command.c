@@ -19,6 +19,25 @@ static bool compiles(const struct code *code)
     return settings->compile.count > 0;
 }
 
+/* Only to keep unrelated projects in logs of their own: the names of the user's
+ * own programs and sources in a command. */
+static bool hash_code_names(const struct subject *subject,
+                            const struct templates *command,
+                            struct hasher *hasher, struct error *err)
+{
+    struct strings words = {0};
+    struct keyed_files files = {0};
+
+    for (size_t i = 0; i < command->count; i++)
+        strings_add(subject->arena, &words, template_text(command->items[i]));
+    if (!files_of_command(subject, &words, &files, err))
+        return false;
+    for (size_t i = 0; i < files.count; i++)
+        if (!files.items[i].on_path)
+            hash_text(hasher, "code", path_name(files.items[i].path));
+    return true;
+}
+
 static bool identify(const struct subject *subject, struct hasher *hasher,
                      struct error *err)
 {
@@ -31,7 +50,8 @@ static bool identify(const struct subject *subject, struct hasher *hasher,
     hash_text(hasher, "target", subject->device->target);
     for (size_t i = 0; i < COUNT(variables); i++)
         hash_text(hasher, variables[i], getenv(variables[i]));
-    return expand_shared(subject, &settings->compile, true, err);
+    return expand_shared(subject, &settings->compile, true, err) &&
+           hash_code_names(subject, &settings->compile, hasher, err);
 }
 
 static bool recipe(const struct subject *subject, struct hasher *hasher,
@@ -153,7 +173,9 @@ static bool identify_runs(const struct subject *subject, struct hasher *hasher,
     hash_int(hasher, "maximize", settings->metric.maximize);
     hash_int(hasher, "persistent", settings->persistent);
     return expand_shared(subject, &settings->run, here, err) &&
-           expand_shared(subject, &settings->verify, here, err);
+           expand_shared(subject, &settings->verify, here, err) &&
+           hash_code_names(subject, &settings->compile, hasher, err) &&
+           hash_code_names(subject, &settings->run, hasher, err);
 }
 
 static bool describe_run(const struct subject *subject, struct hasher *hasher,

@@ -108,6 +108,20 @@ static bool configure(struct spec *spec, struct stage *stage, struct code *code,
                         err);
 }
 
+/* Only to keep other kernels' recordings in logs of their own. */
+static bool identify_runs(const struct subject *subject, struct hasher *hasher,
+                          struct error *err)
+{
+    const struct space_def *def = &subject->stage->space;
+    struct bindings names = {
+        def->nparameters, def->parameter_names,
+        NEW(subject->arena, struct value, def->nparameters)};
+
+    (void)err;
+    hash_key(hasher, "parameters", bindings_key(&names));
+    return true;
+}
+
 /* The outcome enters the key, so an edited row is looked up again; and so does
  * the configuration, so rows of equal times are no twins. */
 static bool describe_run(const struct subject *subject, struct hasher *hasher,
@@ -144,5 +158,6 @@ const struct backend backend_replay = {
     .driver = &replay_driver,
     .makes_space = true,
     .configure = configure,
+    .identify_runs = identify_runs,
     .describe_run = describe_run,
 };

@@ -67,6 +67,11 @@ static inline void reserve(struct text *text, size_t more)
         grow(text, more);
 }
 
+void text_reserve(struct text *text, size_t more)
+{
+    reserve(text, more);
+}
+
 char *text_extend(struct text *text, size_t size)
 {
     reserve(text, size);

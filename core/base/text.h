@@ -35,6 +35,8 @@ bool is_identifier(const char *string);
 void strings_add(struct arena *arena, struct strings *list, const char *item);
 bool strings_contain(const struct strings *list, const char *item);
 
+/* Makes room, which costs no memory until it is used. */
+void text_reserve(struct text *text, size_t more);
 /* Adds `size` bytes for the caller to fill. */
 char *text_extend(struct text *text, size_t size);
 void text_append(struct text *text, const void *data, size_t size);
