@@ -478,3 +478,37 @@ def test_a_model_from_pytorch(box):
     assert statuses(box.tune("model.mlir", *ONE)["problems"][0]) == ["ok"]
     inputs = "--function=forward --input=8x16xf32 --input=16x32xf32 --benchmark"
     assert inputs in rig.timings.read_text()
+
+
+@heavy
+@pytest.mark.parametrize(
+    "shapes",
+    [
+        ("matvec", "32x16", "16", "32"),
+        ("vecmat", "16", "16x32", "32"),
+        ("batch_matvec", "2x32x16", "2x16", "2x32"),
+        ("batch_vecmat", "2x16", "2x16x32", "2x32"),
+    ],
+    ids=lambda shapes: shapes[0],
+)
+def test_products_with_a_vector_take_a_spec_on_a_cpu(box, shapes):
+    name, *sizes = shapes
+    dump(box, model(f"linalg.{name}", *(f"{size}xf32" for size in sizes)), CPU)
+    box.tune(*BOTH, "--num-candidates=1", "--stop-after=compile-dispatches")
+    assert "1 compiled and applied" in box.output
+
+
+@heavy
+def test_the_output_may_replace_the_starter(box):
+    """Matchers of one name meet in each merge; a deeper block is faster."""
+    dump(box, mmt(32, 64, 48), GENERIC)
+    depth = """$(grep -o 'reduction = .0, 0, [0-9]' "${1#*=}" | tail -c 2)"""
+    Rig(box, bend_time=f"ms=$((10 - {depth}))")
+    box.tune(*BOTH, *ONE, "--stop-after=compile-models", "--where=vector_k == 1")
+    assert "1 compiled and applied, and none ran" in box.output
+    (box.dir / "candidates/model/1_spec.mlir").rename(box.dir / "tuning-spec.mlir")
+    for k in (2, 4):
+        starter = "--starter-td-spec=tuning-spec.mlir"
+        box.tune(*BOTH, *ONE, starter, f"--where=vector_k == {k}")
+        (op,) = applied(box)
+        assert f"vector_reduction = [0, 0, {k}]" in op

@@ -15,6 +15,18 @@ static const struct {
     {"linalg.batch_matmul", "[affine_map<(d0, d1, d2, d3) -> (d0, d1, d3)>, "
                             "affine_map<(d0, d1, d2, d3) -> (d0, d3, d2)>, "
                             "affine_map<(d0, d1, d2, d3) -> (d0, d1, d2)>]"},
+    {"linalg.matvec", "[affine_map<(d0, d1) -> (d0, d1)>, "
+                      "affine_map<(d0, d1) -> (d1)>, "
+                      "affine_map<(d0, d1) -> (d0)>]"},
+    {"linalg.vecmat", "[affine_map<(d0, d1) -> (d1)>, "
+                      "affine_map<(d0, d1) -> (d1, d0)>, "
+                      "affine_map<(d0, d1) -> (d0)>]"},
+    {"linalg.batch_matvec", "[affine_map<(d0, d1, d2) -> (d0, d1, d2)>, "
+                            "affine_map<(d0, d1, d2) -> (d0, d2)>, "
+                            "affine_map<(d0, d1, d2) -> (d0, d1)>]"},
+    {"linalg.batch_vecmat", "[affine_map<(d0, d1, d2) -> (d0, d2)>, "
+                            "affine_map<(d0, d1, d2) -> (d0, d2, d1)>, "
+                            "affine_map<(d0, d1, d2) -> (d0, d1)>]"},
 };
 
 /* The operands that index a loop, as bits. */
@@ -183,14 +195,16 @@ static const char *read_root(struct arena *arena, const char *text,
     if (!rest)
         return "it has no root op";
     const char *line = scan_line(arena, &rest);
-    const char *name = scan_between(arena, line, " = ", " (");
+    line += strspn(line, " ");
+    const char *name =
+        scan_between(arena, line, *line == '%' ? " = " : "", " (");
 
     if (find_marked(rest))
         return "it has several root ops";
     if (!name || !read_op(arena, name, line, rest, root))
         return arena_printf(arena,
                             "its root op, %s, is no contraction or convolution",
-                            name ? name : "which has no result");
+                            name ? name : "which has no name");
     for (size_t i = 0; i < root->nloops; i++)
         if (root->loops[i].size <= 0)
             return arena_printf(arena, "its root op, %s, has a dynamic shape",
