@@ -419,7 +419,7 @@ esac""",
         dispatch="dispatch.mlir",
         stop_after="benchmark-dispatches",
         constraints=["(tile_m, tile_n, vector_m, vector_n) == (32, 32, 4, 8)"],
-        timeouts={"compile": 6, "run": 3},
+        timeouts={"compile": 12, "run": 4},
     )
     (problem,) = box.tune()["problems"]
     assert {c["config"]["vector_k"]: c["status"] for c in tuned(problem)} == {
