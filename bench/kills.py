@@ -1,6 +1,6 @@
 """Kills parts of running builds, and checks after each that nothing is lost.
 
-A trial starts from an empty store, strikes up to four runs in a row, and lets
+A trial starts from an empty store, strikes up to six runs in a row, and lets
 the next one end. That one must be right, must do only what the store lacked,
 and must leave each step stored once. tests/faults.py has the checks.
 """
@@ -15,7 +15,7 @@ from pathlib import Path
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 
-from faults import KINDS, TILES, kill_and_recover
+from faults import KINDS, SURVIVABLE, TILES, kill_and_recover
 from sandbox import Sandbox
 from watched import Project
 
@@ -27,7 +27,7 @@ def trials(project: Project, seed: int, wanted: int) -> tuple[Counter[str], int,
     while struck.total() - struck["ctrl-c"] < wanted and failures < 10:
         dice = random.Random(seed + count)
         try:
-            struck.update(kill_and_recover(project, dice.choices(KINDS, k=4), dice))
+            struck.update(kill_and_recover(project, KINDS + SURVIVABLE, 6, dice))
         except AssertionError:
             print(f"the trial with seed {seed + count} failed:", flush=True)
             traceback.print_exc()

@@ -102,15 +102,16 @@ static struct bytes fill_template(struct arena *arena, const char *graph,
     return text_bytes(&out);
 }
 
-/* ninja reloads only a manifest whose time has changed, and two writes may fall
- * in one tick of the file system's clock. */
-static bool replace_manifest(const char *path, struct bytes text,
-                             struct error *err)
+/* ninja reloads its manifest only if this file's time has changed, and two
+ * writes may fall in one tick of the file system's clock. */
+static bool ask_for_reload(struct arena *arena, const char *folder,
+                           struct error *err)
 {
+    const char *path = path_join(arena, folder, RUN_FOLDER "/replanned");
     struct stat before, after;
     bool existed = stat(path, &before) == 0;
 
-    if (!file_write(path, text, err))
+    if (!file_write(path, bytes_of(""), err))
         return false;
     if (existed && stat(path, &after) == 0 &&
         after.st_mtime == before.st_mtime &&
@@ -141,8 +142,8 @@ bool manifest_write(struct arena *arena, const char *folder, struct bytes graph,
         return true;
     /* It lists the edges of old graphs, and ninja would load it each time. */
     unlink(path_join(arena, folder, RUN_FOLDER "/.ninja_log"));
-    return file_write(graph_path, graph, err) &&
-           replace_manifest(path, text, err);
+    return file_write(graph_path, graph, err) && file_write(path, text, err) &&
+           ask_for_reload(arena, folder, err);
 }
 
 bool manifest_may_write(struct arena *arena, const char *folder,

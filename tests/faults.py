@@ -27,6 +27,7 @@ VICTIMS = {
     "compiler": ["./cc ", "gcc ", "cc1 ", "collect2 ", "/ld ", "as --"],
 }
 KINDS = [*VICTIMS, "everything", "ctrl-c"]
+SURVIVABLE = ["worker", "keeper", "compiler"]
 
 
 def start_ninja(box, cwd="."):
@@ -79,24 +80,30 @@ def strike(box, ninja, kind, dice):
     return struck
 
 
-def kill_a_run(project, kind, dice):
-    """Strikes a moment after some edge has ended, so that kills spread over the
-    run however fast the machine is. False if the run ended first."""
+def kill_a_run(project, kinds, dice):
+    """Strikes from a moment after some edge has ended, so that kills spread over
+    the run however fast the machine is. Gives the kinds that struck, and
+    whether ninja succeeded all the same."""
     box = project.box
-    share = dice.uniform(-0.15, 0.9)
+    share = dice.uniform(-0.15, 0.8)
     ninja = start_ninja(box)
     while share > 0 and (line := ninja.stdout.readline()):
         progress = re.match(r"\[(\d+)/(\d+)] (?!plan)", line)
         if progress and int(progress[1]) >= share * int(progress[2]):
             break
+    struck = []
     time.sleep(dice.expovariate(1 / 0.01))
-    struck = False
-    for _ in range(50_000):
-        if ninja.poll() is not None or (struck := strike(box, ninja, kind, dice)):
+    for _ in range(20_000):
+        kind = dice.choice(kinds)
+        if ninja.poll() is not None:
             break
-        time.sleep(0.005)
+        if strike(box, ninja, kind, dice):
+            struck.append(kind)
+            if kind not in SURVIVABLE or len(struck) == 3:
+                break
+        time.sleep(dice.expovariate(1 / 0.01))
     finish(ninja)
-    return struck
+    return struck, ninja.returncode == 0
 
 
 def stored(project):
@@ -130,12 +137,12 @@ def recover(project, tiles=TILES):
     assert project.box.processes() == {}
 
 
-def assert_only_work_in_flight_was_lost(project, before):
-    """Of the compiles since `before`, one a core and the baseline's; of the
-    records before it, none."""
+def assert_only_work_in_flight_was_lost(project, before, kills):
+    """Of the compiles since `before`: one a core, the baseline's, and one a kill.
+    Of the records before it, none."""
     done, now = project.take_work(), stored(project)
     kept = len(now["compiles"]) - len(before["compiles"])
-    assert len(done.compiled) - kept <= len(os.sched_getaffinity(0)) + 1, done
+    assert len(done.compiled) - kept <= len(os.sched_getaffinity(0)) + kills, done
     for step in now:
         assert before[step].keys() <= now[step].keys()
 
@@ -148,18 +155,20 @@ def forget(project):
     project.box.run("ctuner-gen")
 
 
-def kill_and_recover(project, kinds, dice):
-    """From an empty store, a run for each kill, then one in peace. Gives the
-    kinds that struck."""
+def kill_and_recover(project, kinds, runs, dice):
+    """From an empty store, up to so many runs with kills, then one in peace.
+    Gives the kinds that struck."""
     search = {"strategy": dice.choice(["grid", "genetic"]), "budget": len(TILES)}
     project.set(search=search | {"finalists": 1})
     forget(project)
     struck = []
-    for kind in kinds:
+    for _ in range(runs):
         before = stored(project)
-        if kill_a_run(project, kind, dice):
-            struck.append(kind)
+        kills, succeeded = kill_a_run(project, kinds, dice)
+        struck += kills
         assert_all_end(project.box)
-        assert_only_work_in_flight_was_lost(project, before)
+        assert_only_work_in_flight_was_lost(project, before, len(kills))
+        if succeeded:
+            break
     recover(project)
     return struck

@@ -39,7 +39,7 @@ def tuned(tmp_path_factory):
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_kill(project, kind):
     dice = random.Random(kind)
-    assert any(kill_and_recover(project, [kind] * 2, dice) for _ in range(20))
+    assert any(kill_and_recover(project, [kind], 2, dice) for _ in range(20))
 
 
 def await_launch(box, ninja, tile):
@@ -71,6 +71,17 @@ def test_an_edge_whose_ninja_died_as_it_began_does_nothing(project, edge):
     os.close(output)
     assert (box.dir / ".ctuner/owner").read_bytes() == owner
     assert project.take_work().compiled == []
+
+
+def test_ctrl_c_just_after_a_new_plan_spares_build_ninja(project):
+    box = project.box
+    box.run("ctuner-gen")
+    script = '#!/bin/sh\nctuner-gen "$@" && kill -INT $PPID && exec sleep 99\n'
+    project.edit("scale.c", "// END", "// Edited.")
+    box.write("gen", script, executable=True)
+    project.edit("build.ninja", "ctuner_gen = ", "ctuner_gen = ./gen\nunused = ")
+    assert "interrupted" in finish(start_ninja(box))
+    recover(project)
 
 
 def test_ctrl_c_ends_a_kernel_that_hangs_and_blames_no_one(project):
