@@ -7,8 +7,9 @@ enum {
 };
 
 /* The hint is assumed to hold by `hint_trust`, give or take `hint_doubt`; the
- * fit may find that it means nothing, or the opposite. */
-static const float hint_trust = 1, hint_doubt = 0.4F;
+ * fit may find that it means nothing, or the opposite. The trust halves over
+ * `hint_life` observations. */
+static const float hint_trust = 1.4F, hint_doubt = 0.3F, hint_life = 24;
 /* As a feature, it also makes points alike that were alike elsewhere. */
 static const float hint_scale = 0.2F, hint_weight = 0.4F;
 
@@ -21,6 +22,8 @@ static void encode(const struct surrogate *surrogate, const uint32_t *points,
 {
     const struct features *features = &surrogate->features;
     float hints[GP_LANES], belief = surrogate->hint.belief;
+    float trust =
+        hint_trust * hint_life / (hint_life + surrogate->seen.set.points.count);
 
     hint_values(&surrogate->hint, points, count, hints);
     for (size_t i = 0; i < count; i++) {
@@ -29,7 +32,7 @@ static void encode(const struct surrogate *surrogate, const uint32_t *points,
         float usual = features_encode(features, points + i * surrogate->naxes,
                                       row, of_hint + 2);
 
-        assumed[i] = (1 - belief) * usual + hint_trust * hints[i];
+        assumed[i] = (1 - belief) * usual + trust * hints[i];
         of_hint[0] = hint_scale * hints[i]; /* the last feature */
         of_hint[1] = hint_doubt * hints[i]; /* the first trend */
     }
