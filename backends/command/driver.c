@@ -174,7 +174,7 @@ static bool find_expected(struct runner *runner, struct trial *trial,
 {
     const struct run_request *request = trial->request;
     struct trial baseline = {.request = request};
-    struct verdict verdict = {STATUS_OK};
+    struct verdict verdict = {.status = STATUS_OK};
 
     if (!request->reference) {
         trial->texts[MARK_EXPECTED] = trial->texts[MARK_OUTPUT];

@@ -262,8 +262,10 @@ static void add_named_files(struct arena *arena, const struct strings *flags,
 
             if (!starts_with(folder, "-L"))
                 continue;
+            if (!folder[2] && f + 1 == flags->count)
+                continue;
             folder = folder[2] ? folder + 2 : flags->items[f + 1];
-            for (size_t k = 0; folder && k < COUNT(libraries); k++)
+            for (size_t k = 0; k < COUNT(libraries); k++)
                 includes_add_file(includes,
                                   arena_printf(arena, "%s/lib%s%s", folder,
                                                flag + 2, libraries[k]));

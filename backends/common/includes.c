@@ -103,9 +103,10 @@ static struct strings values_of(const struct includes *in,
         if (!starts_with(value, option))
             continue;
         value += strlen(option);
-        value = *value ? value + (*value == '=') : flags->items[++i];
-        if (value)
-            strings_add(in->arena, &values, value);
+        if (*value)
+            strings_add(in->arena, &values, value + (*value == '='));
+        else if (++i < flags->count)
+            strings_add(in->arena, &values, flags->items[i]);
     }
     return values;
 }

@@ -94,7 +94,7 @@ static size_t choosing_words(const char *const *flag)
 
     for (size_t i = 0; i < COUNT(pairs); i++)
         if (strcmp(*flag, pairs[i]) == 0)
-            return flag[1] ? 2 : 0;
+            return 2;
     for (size_t i = 0; i < COUNT(prefixes); i++)
         if (starts_with(*flag, prefixes[i]))
             return strcmp(*flag, "-mllvm") != 0;
@@ -109,6 +109,8 @@ static struct strings choosing_flags(struct arena *arena,
     for (size_t i = 0; i < flags->count; i++) {
         size_t count = choosing_words(flags->items + i);
 
+        if (i + count > flags->count)
+            break;
         if (count)
             strings_add(arena, &chosen, flags->items[i]);
         if (count == 2)
@@ -187,7 +189,9 @@ static void read_inner_command(struct arena *arena, const char *line,
 
 static const char *after(const char *line, const char *prefix)
 {
-    return starts_with(line, prefix) ? line + strlen(prefix) : NULL;
+    size_t size = strlen(prefix);
+
+    return strncmp(line, prefix, size) == 0 ? line + size : NULL;
 }
 
 static void add_linker(struct arena *arena, const struct strings *flags,

@@ -222,6 +222,7 @@ static bool eval_node(struct machine *m, const struct node *node,
     case NODE_NAME:
         return eval_name(m, node->slot, out);
     case NODE_LOCAL:
+        /* NOLINTNEXTLINE(*NullDereference): a loop has bound it */
         *out = m->locals[node->slot];
         return true;
     case NODE_VALUES:

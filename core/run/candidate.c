@@ -107,7 +107,7 @@ static bool fill_expectation(struct job *job, struct expectation *it,
     if (!it->binary.known || it->record.verdict.status != STATUS_OK) {
         it->known = it->binary.known;
         it->key = (struct key){0};
-    } else if (own->code->backend->driver->run) {
+    } else if (job->kind->backend->driver->run) {
         /* Such a driver runs the reference by itself. */
         it->known = true;
         it->identity = it->key;

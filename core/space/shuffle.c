@@ -63,12 +63,11 @@ static struct ticket *lowest_tickets(struct arena *scratch,
 {
     uint64_t **hashes = hash_axes(scratch, space), salt = hash_mix(0, seed);
     struct ticket *tickets = NULL;
-    size_t count = 0;
+    size_t count = 0, total = space->points.count;
 
     for (size_t wanted = limit + limit / 4 + 32; count < limit; wanted *= 2) {
-        uint64_t most = wanted < space->points.count
-                            ? UINT64_MAX / space->points.count * wanted
-                            : UINT64_MAX;
+        uint64_t most =
+            total && wanted < total ? UINT64_MAX / total * wanted : UINT64_MAX;
 
         count = 0;
         tickets = NULL;
