@@ -9,7 +9,8 @@
 
 enum {
     LOG_KEPT = 8 << 10,
-    TRIES = 3, /* while files keep changing under the compiler */
+    PAST_A_TICK_MS = 15, /* so that an edit spoils one try, not two */
+    TRIES = 3,           /* while files keep changing under the compiler */
 };
 
 static const char *clip(struct arena *arena, const char *log)
@@ -106,6 +107,10 @@ static bool compile(struct job *job, const struct toolchain *tools,
                               .output =
                                   path_join(job->arena, folder, "artifact"),
                               .timeout_s = job->stage->compile_timeout_s};
+
+        if (i > 0)
+            sleep_ms(PAST_A_TICK_MS);
+
         double since_s = settled_date_s(job->run);
 
         server_offer(job->run, subject.code->backend, &build);

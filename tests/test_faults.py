@@ -98,7 +98,9 @@ def test_ctrl_c_ends_a_kernel_that_hangs_and_blames_no_one(project):
     project.check(box.ninja(), [1, 4, 9])
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize(
+    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.heavy) for n in (2, 3))]
+)
 def test_a_disk_that_fills_up(project, seed):
     box = project.box
     project.preload()
@@ -164,7 +166,8 @@ def test_a_damaged_artifact_is_built_again_only_to_run_it(box, tuned, damage):
     project = Project(box).copy(tuned)
     dice = random.Random(damage.__name__)
     artifacts = sorted(box.cache.glob("v1/artifacts/*/*"))
-    for path in [*dice.sample(artifacts, 2), *box.cache.glob("v1/memo/*")]:
+    memos = [path for path in box.cache.glob("v1/memo/*") if path.stat().st_size]
+    for path in dice.sample(artifacts, 2) + memos:
         path.write_bytes(damage(path.read_bytes(), dice))
     project.check(box.ninja(), TILES)
     assert project.take_work()[:2] == ([], [])

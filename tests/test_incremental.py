@@ -50,7 +50,9 @@ def tuned(tmp_path_factory):
     return project
 
 
-@pytest.fixture(params=["ctuner-gen && ninja", "ninja"])
+@pytest.fixture(
+    params=[pytest.param("ctuner-gen && ninja", marks=pytest.mark.heavy), "ninja"]
+)
 def project(request, box, tuned):
     project = Retuning(box).copy(tuned)
     project.generates = request.param != "ninja"
