@@ -184,7 +184,8 @@ static bool qualify(struct race *race, struct error *err)
 
 static bool beats_baseline(const struct race *race, const struct lane *lane)
 {
-    double risk = RISK / (double)(race->finalists * COUNT(LOOKS));
+    size_t looks = COUNT(LOOKS);
+    double risk = RISK / (double)race->finalists / (double)looks;
 
     return lane->gap.mean < -log1p(LEAST_GAIN) &&
            lane->gap.mean + stats_margin(lane->gap, risk) < 0;

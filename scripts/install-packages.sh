@@ -44,7 +44,6 @@ install_wheels() {
 
 for name; do
     case $name in
-    pip-bench) install_wheels "$root/bench/requirements.txt" ;;
     # Apart, so that all other tests get the system's ninja.
     pip-ninja)
         install_wheels "$root/scripts/packages/$name.txt" \

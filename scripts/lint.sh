@@ -7,7 +7,8 @@ cd "$(dirname "$0")/.."
 each() {
     pattern=$1
     shift
-    find . \( -path './build*' -o -name .git -o -name .venv -o -name .ctuner \) \
+    find . \( -path './build*' -o -name .git -o -name .venv -o -name .ctuner \
+        -o -path ./tests/fixtures \) \
         -prune -o -type f -regextype posix-extended -regex "$pattern" -print0 |
         xargs -0 "$@"
 }

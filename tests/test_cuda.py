@@ -4,6 +4,7 @@ import json
 import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -291,7 +292,8 @@ def test_a_compiler_that_is_killed_costs_no_result(gpu):
         while not killed and not run.done():
             for pid, line in gpu.processes().items():
                 if line.split()[1:2] == ["serve"]:
-                    os.kill(pid, signal.SIGKILL)
-                    killed.add(pid)
+                    with suppress(ProcessLookupError):
+                        os.kill(pid, signal.SIGKILL)
+                        killed.add(pid)
         assert statuses(run.result()) == {"ok"} and killed
     assert not gpu.processes()

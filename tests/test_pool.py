@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+from contextlib import suppress
 
 import pytest
 from pools import assert_no_overlap, await_no_process, calls, statuses, workload
@@ -155,7 +156,8 @@ def test_a_kill_leaves_nothing_and_blames_nobody(box, victim):
         for pid, line in box.processes().items():
             if line.split("/")[-1].startswith(victim) or f"/{victim} " in line[:200]:
                 if victim != "ctuner-run worker" or " keep " not in line:
-                    os.kill(pid, signal.SIGKILL)
+                    with suppress(ProcessLookupError):
+                        os.kill(pid, signal.SIGKILL)
         ninja.wait(60)
     await_no_process(box)
     (problem,) = (box.ninja() if victim == "ninja" else box.results())["problems"]

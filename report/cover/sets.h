@@ -22,10 +22,12 @@ static inline size_t set_size(const struct sets *sets, size_t set)
 }
 
 /* Runs with `member` pointing at each item of a set. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): it declares `member` */
 #define EACH_MEMBER(member, sets, set)                                         \
-    for (const uint32_t *(member) = (sets)->items + (sets)->starts[set],       \
-                        *member##_end = (member) + set_size(sets, set);        \
-         (member) < member##_end; (member)++)
+    for (const uint32_t *member = (sets)->items + (sets)->starts[set],       \
+                        *member##_end = member + set_size(sets, set);        \
+         member < member##_end; member++)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Empty, with room for `size` members in all. */
 struct sets sets_new(struct arena *arena, size_t nsets, size_t nitems,

@@ -154,6 +154,8 @@ struct features features_new(const struct picker *picker)
         builder.axis = &picker->space->axes[builder.axis_index];
         add_axis(&builder);
     }
+    if (!builder.axis)
+        return builder.all;
 
     float *constant = add_trend(&builder, 0);
 

@@ -43,7 +43,7 @@ static bool offer_mutant(struct finder *finder, int changes)
     struct picker *picker = finder->picker;
 
     memcpy(finder->point, finder->centre, finder->naxes * sizeof(uint32_t));
-    while (changes--)
+    while (picker->nfree && changes--)
         picker_mutate(
             picker, finder->point,
             picker->free_axes[random_below(&picker->random, picker->nfree)]);
