@@ -35,7 +35,7 @@ DEFAULT_RECORDING = ROOT / "bench" / "data" / "cuda-gemm-costs.json"
 BARE_LAUNCHES = 7  # a candidate, as Kernel Tuner's default
 
 
-class Session:
+class Lab:
     """What the rows share. The harness's context is made only when needed."""
 
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
@@ -83,49 +83,47 @@ def say_peer(seconds: float, ours: float, done: int, count: int) -> None:
     print(f"  Kernel Tuner {seconds:8.2f} s{how}: {seconds / ours:.1f} times as long")
 
 
-def bare_limit(
-    session: Session, bench: Bench, configs: list[Config]
-) -> tuple[float, float]:
+def bare_limit(lab: Lab, bench: Bench, configs: list[Config]) -> tuple[float, float]:
     sources = [bench.example.source(config) for config in configs]
     start = time.perf_counter()
-    built = list(session.compilers.each(sources, session.card.target))
+    built = list(lab.compilers.each(sources, lab.card.target))
     compiled = time.perf_counter()
     for config, (cubin, _) in zip(configs, built, strict=True):
-        session.card.time([bench.load(cubin, config)], BARE_LAUNCHES)
+        lab.card.time([bench.load(cubin, config)], BARE_LAUNCHES)
     return compiled - start, time.perf_counter() - compiled
 
 
-def cold_run(session: Session, name: str) -> tuple[Bench, Run]:
-    if name not in session.cold_runs:
-        bench = session.bench(name)
+def cold_run(lab: Lab, name: str) -> tuple[Bench, Run]:
+    if name not in lab.cold_runs:
+        bench = lab.bench(name)
         runs = []
-        for _ in range(session.options.repeats):
+        for _ in range(lab.options.repeats):
             shutil.rmtree(bench.example.folder / "store", ignore_errors=True)
             runs.append(tune(bench.example.folder))
         print("cold runs:", *(f"{run.seconds:.2f} s" for run in runs))
         runs.sort(key=lambda run: run.seconds)
-        session.cold_runs[name] = bench, runs[len(runs) // 2]
-    return session.cold_runs[name]
+        lab.cold_runs[name] = bench, runs[len(runs) // 2]
+    return lab.cold_runs[name]
 
 
-def cold_peer(session: Session, bench: Bench) -> tuple[list[Config], PeerRun]:
+def cold_peer(lab: Lab, bench: Bench) -> tuple[list[Config], PeerRun]:
     name = bench.example.spec["name"]
-    if name not in session.cold_peers:
-        sample = session.sample(bench.example.configs())
+    if name not in lab.cold_peers:
+        sample = lab.sample(bench.example.configs())
         peer = run_peer(bench.example, sample, bench.expected(), keep=False)
-        session.cold_peers[name] = sample, peer
-    return session.cold_peers[name]
+        lab.cold_peers[name] = sample, peer
+    return lab.cold_peers[name]
 
 
-def cold(session: Session, name: str) -> None:
-    bench, run = cold_run(session, name)
+def cold(lab: Lab, name: str) -> None:
+    bench, run = cold_run(lab, name)
     configs = bench.example.configs()
     statuses = Counter(candidate["status"] for candidate in run.problem["candidates"])
     if statuses != {"ok": len(configs)}:
         raise RuntimeError(f"expected {len(configs)} working candidates: {statuses}")
     print(f"{name}, cold, {len(configs)} candidates")
     print(f"  ctuner       {run.seconds:8.2f} s ({run.work})")
-    bare = [bare_limit(session, bench, configs) for _ in range(session.options.repeats)]
+    bare = [bare_limit(lab, bench, configs) for _ in range(lab.options.repeats)]
     compiles_s, launches_s = map(statistics.median, zip(*bare, strict=True))
     print(
         f"  the limit    {compiles_s:8.2f} s of compiles,"
@@ -136,7 +134,7 @@ def cold(session: Session, name: str) -> None:
     print(
         f"  winner {best['config']}: {best['time_ms']:.4f} ms, {best['speedup']:.2f}x"
     )
-    sample, peer = cold_peer(session, bench)
+    sample, peer = cold_peer(lab, bench)
     say_peer(
         scaled(peer, peer.costs_s, len(configs)), run.seconds, len(sample), len(configs)
     )
@@ -172,11 +170,11 @@ def edit_a_tenth(example: Example) -> int:
     return pairs[pair]
 
 
-def retune(session: Session) -> None:
-    bench, _ = cold_run(session, "cuda-gemm")
+def retune(lab: Lab) -> None:
+    bench, _ = cold_run(lab, "cuda-gemm")
     example, expected = bench.example, bench.expected()
     old = example.configs()
-    sample, _ = cold_peer(session, bench)
+    sample, _ = cold_peer(lab, bench)
 
     runs = [tune(example.folder, generate=False) for _ in range(5)]
     run = sorted(runs, key=lambda run: run.seconds)[2]
@@ -184,7 +182,7 @@ def retune(session: Session) -> None:
     say_peer(run_peer(example, sample, expected, keep=True).seconds, run.seconds, 0, 0)
 
     # Its cache file does not notice an edit, so for a right answer it starts anew.
-    sample = sample[: session.options.edit_sample]
+    sample = sample[: lab.options.edit_sample]
     changed = edit_a_tenth(example)
     run = tune(example.folder, generate=False)
     print(f"after an edit that changes {changed} of {len(old)} candidates")
@@ -196,7 +194,7 @@ def retune(session: Session) -> None:
     rules[0] = rules[0].replace("BLOCK_M >= 64", "BLOCK_M >= 32")
     example.save()
     new = [config for config in example.configs() if config not in old]
-    run, more = tune(example.folder, generate=False), session.sample(new)
+    run, more = tune(example.folder, generate=False), lab.sample(new)
     print(f"after one more value, which adds {len(new)} candidates")
     print(f"  ctuner       {run.seconds:8.2f} s ({run.work})")
     peer = run_peer(example, sample + more, expected, keep=True)
@@ -204,17 +202,17 @@ def retune(session: Session) -> None:
     say_peer(seconds, run.seconds, len(more), len(new))
 
 
-def winner(session: Session) -> None:
-    bench = session.bench("cuda-gemm")
+def winner(lab: Lab) -> None:
+    bench = lab.bench("cuda-gemm")
     build = functools.cache(lambda items: bench.build(dict(items)))
     errors, inside = [], 0
     print("the winner again: reported ms, harness ms; interval, harness speed-up")
-    for _ in range(session.options.runs):
+    for _ in range(lab.options.runs):
         where = "BLOCK_M == 128 and BLOCK_N == 128 and THREAD_M + THREAD_N == 16"
         problem = tune(bench.example.folder, "--remeasure", "--where", where).problem
         best, pair = problem["best"], (problem["best"], problem["baseline"])
         launches = [build(tuple(entry["config"].items())) for entry in pair]
-        best_ms, baseline_ms = session.card.time(launches, 50)
+        best_ms, baseline_ms = lab.card.time(launches, 50)
         low, high = best["interval"]
         errors.append(abs(best["time_ms"] / best_ms - 1))
         inside += low <= baseline_ms / best_ms <= high
@@ -225,11 +223,9 @@ def winner(session: Session) -> None:
     print(f"  worst error {max(errors):.2%}; inside in {inside} of {len(errors)} runs")
 
 
-def bert(session: Session) -> None:
-    folder = copy_example("cuda-bert", session.folder)
-    quick = (
-        ("--where", "BLOCK_K == 32 and STAGES == 2") if session.options.quick else ()
-    )
+def bert(lab: Lab) -> None:
+    folder = copy_example("cuda-bert", lab.folder)
+    quick = ("--where", "BLOCK_K == 32 and STAGES == 2") if lab.options.quick else ()
     for space in ("exhaustive", "full"):
         run = tune(folder, "--space", space, *quick, build=space)
         print(f"cuda-bert, {space}: {run.seconds:.2f} s ({run.work})")
@@ -275,32 +271,32 @@ def our_clock(example: Example, batch: int, seed: int) -> tuple[float, float]:
     )
 
 
-def save_recording(session: Session, content: dict) -> None:
+def save_recording(lab: Lab, content: dict) -> None:
     text = json.dumps(content, separators=(",", ":"))
-    session.options.recording.write_text(text.replace("],[", "],\n[") + "\n")
+    lab.options.recording.write_text(text.replace("],[", "],\n[") + "\n")
 
 
-def record(session: Session) -> None:
-    example, cores = session.bench("cuda-gemm").example, session.compilers.cores
+def record(lab: Lab) -> None:
+    example, cores = lab.bench("cuda-gemm").example, lab.compilers.cores
     content = {
         "format": 1,
-        "device": session.card.name,
+        "device": lab.card.name,
         "cores": cores,
         "parameters": list(example.spec["parameters"]),
         "rows": record_space(example),
     }
-    save_recording(session, content)
+    save_recording(lab, content)
 
 
-def fit(session: Session) -> None:
+def fit(lab: Lab) -> None:
     """Both tuners' clocks; Kernel Tuner's in terms of our compiles."""
-    bench, run = cold_run(session, "cuda-gemm")
-    sample, peer = cold_peer(session, bench)
+    bench, run = cold_run(lab, "cuda-gemm")
+    sample, peer = cold_peer(lab, bench)
     compiles_s = run.compiles_s()
     ours_s = sum(compiles_s[tuple(config.values())] for config in sample)
-    example = session.bench("cuda-gemm").example
-    batch = max(session.compilers.cores, DEFAULT_BATCH)
-    real = [our_clock(example, batch, seed) for seed in range(session.options.repeats)]
+    example = lab.bench("cuda-gemm").example
+    batch = max(lab.compilers.cores, DEFAULT_BATCH)
+    real = [our_clock(example, batch, seed) for seed in range(lab.options.repeats)]
     start_s, round_s = map(statistics.median, zip(*real, strict=True))
     clocks = {
         "ctuner": {"start_s": round(start_s, 3), "round_s": round(round_s, 3)},
@@ -310,17 +306,17 @@ def fit(session: Session) -> None:
         },
     }
     print(f"the clocks: {clocks}")
-    save_recording(session, json.loads(session.options.recording.read_text()) | clocks)
+    save_recording(lab, json.loads(lab.options.recording.read_text()) | clocks)
 
 
-def search(session: Session) -> None:
-    seeds, budget = (2, 64) if session.options.quick else (session.options.seeds, 128)
-    replay(session.options.recording, session.folder, seeds, budget)
+def search(lab: Lab) -> None:
+    seeds, budget = (2, 64) if lab.options.quick else (lab.options.seeds, 128)
+    replay(lab.options.recording, lab.folder, seeds, budget)
 
 
 ROWS = {
-    "gemm": lambda session: cold(session, "cuda-gemm"),
-    "convolution": lambda session: cold(session, "cuda-convolution"),
+    "gemm": lambda lab: cold(lab, "cuda-gemm"),
+    "convolution": lambda lab: cold(lab, "cuda-convolution"),
     "retune": retune,
     "winner": winner,
     "bert": bert,
@@ -358,9 +354,9 @@ def main() -> None:
     for row in set(options.rows) - set(ROWS):
         parser.error(f"unknown row '{row}'")
     with tempfile.TemporaryDirectory() as folder:
-        session = Session(options, Path(folder))
+        lab = Lab(options, Path(folder))
         for row in options.rows:
-            ROWS[row](session)
+            ROWS[row](lab)
 
 
 if __name__ == "__main__":

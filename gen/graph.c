@@ -3,6 +3,7 @@
  * each name. */
 #include "gen/graph.h"
 
+#include "core/base/random.h"
 #include "core/run/journal.h"
 #include "core/run/limits.h"
 #include "gen/manifest.h"
@@ -210,6 +211,19 @@ static void add_slots(struct work_site *site, const struct slots *slots)
         add_chunk(site, slots, first, least(first + chunk, slots->count));
 }
 
+/* In sorted order times often fall step by step, so that each candidate leads
+ * in turn and none stops early. That counts where timings hold compiles up. */
+static const size_t *order_of_timing(const struct work_site *site, size_t count)
+{
+    size_t *order = NEW(site->job->arena, size_t, count);
+
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    if (site->job->kind->backend->driver->in_process)
+        random_shuffle(&(struct random){1}, order, count);
+    return order;
+}
+
 static bool add_known(struct work_site *site, const struct course *course,
                       struct error *err)
 {
@@ -219,12 +233,15 @@ static bool add_known(struct work_site *site, const struct course *course,
     struct slots slots = {
         .known = NEW(job->arena, const struct candidate *, course->ncandidates),
         .filled = ""};
+    const size_t *order = order_of_timing(site, course->ncandidates);
 
     for (size_t i = 0; i < course->ncandidates; i++) {
-        if (!candidate_is_pending(&course->candidates[i]))
+        const struct candidate *candidate = &course->candidates[order[i]];
+
+        if (!candidate_is_pending(candidate))
             continue;
-        configs[slots.count] = course->candidates[i].config;
-        slots.known[slots.count++] = &course->candidates[i];
+        configs[slots.count] = candidate->config;
+        slots.known[slots.count++] = candidate;
     }
     /* Growing by steps would leave a copy behind at each. */
     text_reserve(&site->graph->text, slots.count * TEXT_PER_CANDIDATE);

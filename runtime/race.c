@@ -265,7 +265,7 @@ static bool look(struct race *race, double elapsed_ms)
         return true;
     /* So few heats settle a race only if they are costly, or all agree. */
     return race->heats > LOOKS[0]
-               ? width < WIDE
+               ? width < WIDE || 2 * elapsed_ms > NARROW_FOR_MS
                : !race->count || race->lanes[0]->gap.error < ROUNDING;
 }
 

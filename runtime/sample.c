@@ -12,7 +12,7 @@ enum {
 
 /* The gap to the leader that puts a candidate out after so many heats. The
  * check's times stand alone, unpaired, so theirs is the widest. */
-static const double OUT_AFTER[MOST_HEATS] = {0.45, 0.25, 0.15, 0.10, 0.08};
+static const double OUT_AFTER[MOST_HEATS] = {0.35, 0.22, 0.15, 0.10, 0.08};
 /* Those gaps widen by so many standard errors, and a leader counts as slower by
  * so many, since the least of many times is too good. */
 static const double ERRORS_TO_BE_OUT = 3, ERRORS_TO_LEAD = 2;
