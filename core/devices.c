@@ -158,8 +158,7 @@ static bool run_probe(const struct search *search, const struct strings *uris,
     strings_add(arena, &argv, path_of_sibling(arena, "ctuner-run"));
     strings_add(arena, &argv, "probe");
     strings_add(arena, &argv, search->backend->name);
-    for (size_t i = 0; i < uris->count; i++)
-        strings_add(arena, &argv, uris->items[i]);
+    strings_add_all(arena, &argv, uris);
     struct command command = {.argv = argv.items,
                               .timeout_s = remote ? 0 : LOCAL_TIMEOUT_S,
                               .notice_s = remote ? REMOTE_NOTICE_S : 0,

@@ -10,11 +10,16 @@ static int compare_doubles(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
+void stats_sort(double *values, size_t count)
+{
+    qsort(values, count, sizeof *values, compare_doubles);
+}
+
 double stats_median(double *values, size_t count)
 {
     if (!count)
         return NAN;
-    qsort(values, count, sizeof *values, compare_doubles);
+    stats_sort(values, count);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
@@ -24,7 +29,7 @@ double stats_scatter(double *steps, size_t count)
 
     if (!count)
         return NAN;
-    qsort(steps, count, sizeof *steps, compare_doubles);
+    stats_sort(steps, count);
     return steps[3 * (count - 1) / 4] / QUARTILE_IF_NORMAL;
 }
 
@@ -34,7 +39,7 @@ struct estimate stats_trimmed(double *values, size_t count)
         return (struct estimate){count ? values[0] : NAN, INFINITY, 0};
 
     size_t cut = count / 4, kept = count - 2 * cut;
-    qsort(values, count, sizeof *values, compare_doubles);
+    stats_sort(values, count);
 
     double low = values[cut], high = values[count - 1 - cut];
     double sum = 0, squares = 0;

@@ -3,6 +3,8 @@
 
 #include "core/base/arena.h"
 
+void stats_sort(double *values, size_t count);
+
 /* Sorts `values`. NAN if there are none. */
 double stats_median(double *values, size_t count);
 

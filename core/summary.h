@@ -6,10 +6,6 @@
 /* Safe on a terminal. */
 void summary_print(struct text *out, const struct results *results);
 
-/* One problem's lines, each indented. */
-void summary_print_problem(struct text *out, const struct stage_result *stage,
-                           const struct problem_result *problem);
-
 /* The failure whose first line most candidates share, or NULL; and how many. */
 const struct candidate_result *
 summary_commonest_failure(struct arena *arena,

@@ -2,15 +2,12 @@
 
 #include "core/base/file.h"
 
-#include <sys/stat.h>
-
 static const char results_name[] = "results.json";
 
-const char *results_path(struct arena *arena, const char *path)
+/* The results.json in `path` if that is a folder, else `path`. */
+static const char *results_path(struct arena *arena, const char *path)
 {
-    struct stat status;
-
-    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode))
+    if (file_is_folder(path))
         return path_join(arena, path, results_name);
     return path;
 }

@@ -3,9 +3,6 @@
 
 #include "core/base/flags.h"
 
-/* The results.json in `path` if that is a folder, else `path`. */
-const char *results_path(struct arena *arena, const char *path);
-
 /* The results of each -B folder, then the operands; by default this folder's.
  */
 struct strings results_operands(struct arena *arena,

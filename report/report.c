@@ -9,7 +9,6 @@
 #include <math.h>
 #include <string.h>
 #include <strings.h>
-#include <sys/stat.h>
 
 enum {
     DEFAULT_TOP = 10,
@@ -143,17 +142,10 @@ static bool choose_view(struct arena *arena,
            find_parameter(arena, overview, options->heat[1], err);
 }
 
-static bool is_folder(const char *path)
-{
-    struct stat info;
-
-    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
-}
-
 static bool load(struct arena *arena, struct report_request *request,
                  struct results *results, struct error *err)
 {
-    if (request->file && !is_folder(request->file))
+    if (request->file && !file_is_folder(request->file))
         return results_read(arena, request->file, results, err);
 
     const char *folder = request->file ? request->file : request->folder;

@@ -107,13 +107,6 @@ static bool scan_headers(const struct subject *subject,
            source_scan_headers(&scanned, &script->argv, build, err);
 }
 
-static bool has_content(const char *path)
-{
-    struct stat status;
-
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 /* A compile that writes no artifact is known by what it was given. */
 static bool write_token(const struct subject *subject,
                         const struct script *script, struct build *build,
@@ -151,7 +144,7 @@ static bool compile(const struct subject *subject, struct build *build,
                err))
         return false;
     build->log = result.out.data;
-    if (build->verdict.status == STATUS_OK && !has_content(build->output)) {
+    if (build->verdict.status == STATUS_OK && !file_is_regular(build->output)) {
         if (script_uses(&script, MARK_ARTIFACT))
             build->verdict = (struct verdict){STATUS_COMPILE_FAILED,
                                               "'compile' wrote no {artifact}"};
@@ -213,8 +206,7 @@ static void show_command(struct text *out, const struct strings *env,
     for (size_t i = 0; i < env->count; i++)
         if (strchr(env->items[i], '='))
             strings_add(out->arena, &line, env->items[i]);
-    for (size_t i = 0; i < argv->count; i++)
-        strings_add(out->arena, &line, argv->items[i]);
+    strings_add_all(out->arena, &line, argv);
     line = marks_fill(out->arena, &line, texts);
     show_words(out, &line);
     text_char(out, '\n');

@@ -102,8 +102,7 @@ static const char **with_plain_numbers(struct arena *arena, struct strings own)
         strings_add(arena, &env, arena_printf(arena, "LANG=%s", all));
     }
     strings_add(arena, &env, "LC_NUMERIC=C");
-    for (size_t i = 0; i < own.count; i++)
-        strings_add(arena, &env, own.items[i]);
+    strings_add_all(arena, &env, &own);
     return env.items;
 }
 

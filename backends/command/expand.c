@@ -102,8 +102,7 @@ static bool splice(const struct subject *subject, enum mark mark,
                         mark_fill(arena, words->items[i], texts));
             continue;
         }
-        for (size_t j = 0; j < list.count; j++)
-            strings_add(arena, &spliced, list.items[j]);
+        strings_add_all(arena, &spliced, &list);
     }
     *words = spliced;
     return true;

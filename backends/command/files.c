@@ -175,11 +175,6 @@ bool files_of_command(const struct subject *subject, const struct strings *argv,
     return true;
 }
 
-static int compare_paths(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 bool files_of_inputs(const struct subject *subject, struct keyed_files *files,
                      struct error *err)
 {
@@ -195,8 +190,7 @@ bool files_of_inputs(const struct subject *subject, struct keyed_files *files,
             return false;
         strings_add(subject->arena, &paths, path);
     }
-    if (paths.count > 1)
-        qsort(paths.items, paths.count, sizeof *paths.items, compare_paths);
+    strings_sort(&paths);
     for (size_t i = 0; i < paths.count; i++) {
         struct keyed_file file = {.path = paths.items[i]};
 

@@ -159,13 +159,6 @@ struct invocation {
     double started_s;
 };
 
-static void add_all(struct arena *arena, struct strings *argv,
-                    const struct strings *words)
-{
-    for (size_t i = 0; i < words->count; i++)
-        strings_add(arena, argv, words->items[i]);
-}
-
 static bool has_flag(const struct strings *flags, const char *prefix)
 {
     for (size_t i = 0; i < flags->count; i++)
@@ -219,8 +212,8 @@ static bool prepare(const struct compiler *compiler,
         arena, "%s/ctuner-source.%s", scratch,
         strcmp(compiler->language, "c++") ? compiler->language : "cpp");
     call->rule = path_join(arena, scratch, "ctuner-source.d");
-    add_all(arena, argv, &call->choice.argv);
-    add_all(arena, argv, &compiler->flags);
+    strings_add_all(arena, argv, &call->choice.argv);
+    strings_add_all(arena, argv, &compiler->flags);
     for (size_t i = 0; i < call->folders.count; i++) {
         strings_add(arena, argv, is_nvcc ? "-I" : "-iquote");
         strings_add(arena, argv, call->folders.items[i]);
@@ -231,10 +224,10 @@ static bool prepare(const struct compiler *compiler,
     names_language = has_flag(&call->choice.flags, "-x");
     if (!names_language)
         strings_add(arena, argv, call->source);
-    add_all(arena, argv, &call->choice.flags);
+    strings_add_all(arena, argv, &call->choice.flags);
     if (names_language)
         strings_add(arena, argv, call->source);
-    add_all(arena, argv, &compiler->libraries);
+    strings_add_all(arena, argv, &compiler->libraries);
     strings_add(arena, argv, "-o");
     strings_add(arena, argv, output);
     return true;
@@ -288,8 +281,8 @@ static bool find_headers(const struct compiler *compiler,
     if (!toolchain_find(compiler, subject, &call->choice.argv, flags,
                         &toolchain, err))
         return false;
-    add_all(subject->arena, &all, &call->choice.argv);
-    add_all(subject->arena, &all, flags);
+    strings_add_all(subject->arena, &all, &call->choice.argv);
+    strings_add_all(subject->arena, &all, flags);
     includes = includes_new(
         subject, &call->folders, &all,
         compiler->family == COMPILER_NVCC ? NULL : &toolchain.folders, build);
@@ -382,9 +375,10 @@ bool compiler_compile(const struct compiler *compiler,
     if (!prepare(compiler, subject, build->folder, build->output, &call, err) ||
         !file_write(call.source, text_bytes(&call.text), err))
         return false;
-    add_all(arena, &call.argv,
-            &(struct strings){
-                (const char *[]){"-MD", "-MF", call.rule, "-MT", "kernel"}, 5});
+    strings_add_all(
+        arena, &call.argv,
+        &(struct strings){
+            (const char *[]){"-MD", "-MF", call.rule, "-MT", "kernel"}, 5});
     call.started_s = clock_date_s();
     if (!process_run(arena,
                      &(struct command){

@@ -295,13 +295,6 @@ static void hash_macros(struct arena *arena, const char *text,
     hash_key(hasher, "macros", sum);
 }
 
-static void add_words(struct arena *arena, struct strings *list,
-                      const struct strings *words)
-{
-    for (size_t i = 0; i < words->count; i++)
-        strings_add(arena, list, words->items[i]);
-}
-
 /* `*understood` is false if the compiler refused the question. */
 static bool ask(const struct compiler *compiler, const struct subject *subject,
                 const struct strings *argv, const struct strings *flags,
@@ -324,9 +317,9 @@ static bool ask(const struct compiler *compiler, const struct subject *subject,
     for (size_t i = 0; i < words.count; i++)
         if (*words.items[i] == '%')
             words.items[i] = compiler->language;
-    add_words(arena, &line, argv);
-    add_words(arena, &line, flags);
-    add_words(arena, &line, &words);
+    strings_add_all(arena, &line, argv);
+    strings_add_all(arena, &line, flags);
+    strings_add_all(arena, &line, &words);
     if (!process_run(arena,
                      &(struct command){
                          .argv = line.items,

@@ -6,7 +6,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
@@ -20,13 +19,6 @@ struct walk {
     struct hasher *identity, *local;
     struct map seen;
 };
-
-static bool is_file(const char *path)
-{
-    struct stat status;
-
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
 
 static bool is_script(const char *path)
 {
@@ -70,7 +62,8 @@ static const char *file_named(const struct walk *walk, const char *folder,
     };
 
     for (size_t i = 0; i < COUNT(paths); i++)
-        if (paths[i] && is_file(paths[i]) && !starts_with(paths[i], "/proc/") &&
+        if (paths[i] && file_is_regular(paths[i]) &&
+            !starts_with(paths[i], "/proc/") &&
             (is_read || access(paths[i], X_OK) == 0))
             return paths[i];
     return NULL;
@@ -170,7 +163,7 @@ bool wrapper_hash(const struct subject *subject, const struct strings *argv,
                                "it, or name another with \"compiler\"",
                                subject->spec->doc.source.name, word);
         /* A script given to an interpreter; other files may be its logs. */
-        if (!path && i == 1 && is_file(file) &&
+        if (!path && i == 1 && file_is_regular(file) &&
             (is_script(file) || ends_with(file, ".sh") ||
              ends_with(file, ".py")))
             path = file;

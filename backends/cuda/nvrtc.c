@@ -54,8 +54,7 @@ static int compile(struct arena *arena, const struct nvrtc_job *job,
         status = nvrtc.add_name(*program, job->names.spelled.items[i]);
     if (status != RTC_OK)
         return status;
-    for (size_t i = 0; i < job->options.count; i++)
-        strings_add(arena, &options, job->options.items[i]);
+    strings_add_all(arena, &options, &job->options);
     /* To reach its cache NVRTC starts the driver, which costs more than most
      * compiles and disturbs the timings that run meanwhile. */
     if (is_at_least(12, 9) && !strings_contain(&options, "--no-cache"))
@@ -165,10 +164,8 @@ bool nvrtc_compile(const struct subject *subject, const struct nvrtc_job *job,
 
     for (size_t i = 0; i < FIXED_WORDS; i++)
         strings_add(arena, &words, fixed[i]);
-    for (size_t i = 0; i < names->count; i++)
-        strings_add(arena, &words, names->items[i]);
-    for (size_t i = 0; i < job->options.count; i++)
-        strings_add(arena, &words, job->options.items[i]);
+    strings_add_all(arena, &words, names);
+    strings_add_all(arena, &words, &job->options);
     return compile_served("NVRTC", compile_here, subject, job, &words, build,
                           err);
 }

@@ -111,13 +111,6 @@ static bool make_unit(const struct subject *subject, struct unit *unit,
     return true;
 }
 
-static void add_all(struct arena *arena, struct strings *list,
-                    const struct strings *more)
-{
-    for (size_t i = 0; i < more->count; i++)
-        strings_add(arena, list, more->items[i]);
-}
-
 static struct strings command_line(const struct unit *unit, const char *input,
                                    const char *output, struct arena *arena)
 {
@@ -129,8 +122,8 @@ static struct strings command_line(const struct unit *unit, const char *input,
     if (unit->dispatch)
         strings_add(arena, &argv, "--compile-from=executable-sources");
     else
-        add_all(arena, &argv, &model->target_flags);
-    add_all(arena, &argv, &model->compile_flags);
+        strings_add_all(arena, &argv, &model->target_flags);
+    strings_add_all(arena, &argv, &model->compile_flags);
     if (unit->spec)
         strings_add(arena, &argv, tuning_spec_flag(model, spec_file, arena));
     strings_add(arena, &argv, "-o");

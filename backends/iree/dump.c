@@ -112,10 +112,8 @@ static bool lower_model(const struct model *model, const char *folder,
 
     strings_add(arena, &argv, model->compiler);
     strings_add(arena, &argv, model->path);
-    for (size_t i = 0; i < model->target_flags.count; i++)
-        strings_add(arena, &argv, model->target_flags.items[i]);
-    for (size_t i = 0; i < model->compile_flags.count; i++)
-        strings_add(arena, &argv, model->compile_flags.items[i]);
+    strings_add_all(arena, &argv, &model->target_flags);
+    strings_add_all(arena, &argv, &model->compile_flags);
     for (; *flags; flags++)
         strings_add(arena, &argv, *flags);
     strings_add(arena, &argv, "--mlir-elide-elementsattrs-if-larger=8");

@@ -45,10 +45,9 @@ static bool add_flag(struct model *model, const char *flag,
     const char *equals = strrchr(flag, '=');
     const char *path = path_join(model->arena, inputs_folder(model->inputs),
                                  equals ? equals + 1 : "");
-    struct stat status;
     struct key content;
 
-    if (equals && stat(path, &status) == 0 && S_ISREG(status.st_mode)) {
+    if (equals && file_is_regular(path)) {
         if (!inputs_hash(model->inputs, equals + 1, &content, err))
             return false;
         hash_bytes(hasher, "flag", (struct bytes){flag, equals - flag});

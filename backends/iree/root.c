@@ -138,6 +138,15 @@ static bool read_map(struct arena *arena, const char *map, int operand,
     return true;
 }
 
+static size_t root_count(const struct root *root, enum loop_role role)
+{
+    size_t count = 0;
+
+    for (size_t i = 0; i < root->nloops; i++)
+        count += root->loops[i].role == role;
+    return count;
+}
+
 static bool read_loops(struct arena *arena, struct root *root)
 {
     static const unsigned roles[] = {
@@ -232,15 +241,6 @@ bool root_same(const struct root *a, const struct root *b)
         if (a->loops[i].size != b->loops[i].size)
             return false;
     return true;
-}
-
-size_t root_count(const struct root *root, enum loop_role role)
-{
-    size_t count = 0;
-
-    for (size_t i = 0; i < root->nloops; i++)
-        count += root->loops[i].role == role;
-    return count;
 }
 
 int root_last(const struct root *root, enum loop_role role)

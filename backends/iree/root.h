@@ -38,7 +38,6 @@ struct root {
 void root_read(struct arena *arena, const char *text, struct root *root);
 /* Whether one matcher fits both. */
 bool root_same(const struct root *a, const struct root *b);
-size_t root_count(const struct root *root, enum loop_role role);
 /* The innermost loop of a role, or -1. */
 int root_last(const struct root *root, enum loop_role role);
 bool loop_reduces(const struct loop *loop);

@@ -48,8 +48,7 @@ bool trial_command(const struct trial *trial, const char *module, bool timing,
         return false;
     strings_add(arena, argv, tool);
     strings_add(arena, argv, arena_printf(arena, "--module=%s", module));
-    for (size_t i = 0; i < trial->device->flags.count; i++)
-        strings_add(arena, argv, trial->device->flags.items[i]);
+    strings_add_all(arena, argv, &trial->device->flags);
     cJSON_ArrayForEach (flag, flags) {
         const char *file = "";
         struct key key;

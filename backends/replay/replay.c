@@ -102,8 +102,7 @@ static bool configure(struct spec *spec, struct stage *stage, struct code *code,
     if (!load(spec, path, recording, err))
         return false;
     code->options = recording;
-    for (size_t i = 0; i < recording->warnings.count; i++)
-        strings_add(spec->arena, &spec->warnings, recording->warnings.items[i]);
+    strings_add_all(spec->arena, &spec->warnings, &recording->warnings);
     return define_space(spec, stage, recording, json_get(object, "recording"),
                         err);
 }

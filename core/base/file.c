@@ -23,6 +23,20 @@ bool file_exists(const char *path)
     return access(path, F_OK) == 0;
 }
 
+bool file_is_regular(const char *path)
+{
+    struct stat info;
+
+    return stat(path, &info) == 0 && S_ISREG(info.st_mode);
+}
+
+bool file_is_folder(const char *path)
+{
+    struct stat info;
+
+    return stat(path, &info) == 0 && S_ISDIR(info.st_mode);
+}
+
 static bool unreadable(const char *path, struct error *err)
 {
     error_format(err, EXIT_BAD_INPUT, -1, "cannot read '%s'", path);
@@ -265,11 +279,6 @@ bool folder_make(const char *path, struct error *err)
     return ok;
 }
 
-static int compare_names(const void *a, const void *b)
-{
-    return strcmp(*(const char *const *)a, *(const char *const *)b);
-}
-
 struct strings folder_list(struct arena *arena, const char *path)
 {
     struct strings names = {0};
@@ -281,8 +290,7 @@ struct strings folder_list(struct arena *arena, const char *path)
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
             strings_add(arena, &names, arena_strdup(arena, entry->d_name));
     closedir(folder);
-    if (names.count)
-        qsort(names.items, names.count, sizeof *names.items, compare_names);
+    strings_sort(&names);
     return names;
 }
 

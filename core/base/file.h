@@ -18,7 +18,10 @@ char *path_of_program(struct arena *arena, const char *folder,
 /* One of our programs, which are installed side by side. */
 char *path_of_sibling(struct arena *arena, const char *name);
 
+/* Each follows links. */
 bool file_exists(const char *path);
+bool file_is_regular(const char *path);
+bool file_is_folder(const char *path);
 
 /* The whole file, with a NUL after it. One that is missing, unreadable or over
  * `limit` bytes is bad input. */

@@ -3,7 +3,6 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 char *path_join(struct arena *arena, const char *folder, const char *name)
@@ -64,10 +63,7 @@ char *path_relative(struct arena *arena, const char *from, const char *to)
 
 static bool is_program(const char *path)
 {
-    struct stat info;
-
-    return stat(path, &info) == 0 && S_ISREG(info.st_mode) &&
-           access(path, X_OK) == 0;
+    return file_is_regular(path) && access(path, X_OK) == 0;
 }
 
 char *path_of_program(struct arena *arena, const char *folder, const char *name)

@@ -31,6 +31,11 @@ bool is_identifier(const char *string)
            !string[strspn(string, LETTERS DIGITS)];
 }
 
+bool is_identifier_char(char c)
+{
+    return c && strchr(LETTERS DIGITS, c);
+}
+
 void strings_add(struct arena *arena, struct strings *list, const char *item)
 {
     size_t used = list->items ? list->count + 1 : 0; /* with the NULL */
@@ -38,6 +43,24 @@ void strings_add(struct arena *arena, struct strings *list, const char *item)
     list->items = arena_grow(arena, list->items, used, sizeof *list->items);
     list->items[list->count++] = item;
     list->items[list->count] = NULL;
+}
+
+void strings_add_all(struct arena *arena, struct strings *list,
+                     const struct strings *more)
+{
+    for (size_t i = 0; i < more->count; i++)
+        strings_add(arena, list, more->items[i]);
+}
+
+static int compare_strings(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+void strings_sort(struct strings *list)
+{
+    if (list->count)
+        qsort(list->items, list->count, sizeof *list->items, compare_strings);
 }
 
 bool strings_contain(const struct strings *list, const char *item)

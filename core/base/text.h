@@ -30,9 +30,13 @@ struct bytes bytes_of(const char *string);
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
 bool is_identifier(const char *string);
+bool is_identifier_char(char c);
 
 /* Keeps the pointer, not a copy. */
 void strings_add(struct arena *arena, struct strings *list, const char *item);
+void strings_add_all(struct arena *arena, struct strings *list,
+                     const struct strings *more);
+void strings_sort(struct strings *list);
 bool strings_contain(const struct strings *list, const char *item);
 
 /* Makes room, which costs no memory until it is used. */

@@ -119,10 +119,7 @@ bool value_truth(struct value value);
 /* "an integer", "a list", ... */
 const char *value_kind_name(struct value value);
 
-/* Fills `err`, if not NULL, with the place of byte `offset` of `text`. */
-void origin_locate(struct error *err, struct origin origin, const char *text,
-                   size_t offset, const char *format, va_list args)
-    PRINTF_LIKE(5, 0);
+/* Fills `err`, if not NULL, with the place of byte `offset` of its text. */
 void expr_locate(struct error *err, const struct expr *expr, size_t offset,
                  const char *format, ...) PRINTF_LIKE(4, 5);
 #define error_in(err, expr, offset, ...)                                       \

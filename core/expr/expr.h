@@ -85,10 +85,6 @@ const struct template *template_parse(struct arena *arena,
                                       const struct extra *extras,
                                       struct error *err);
 const char *template_text(const struct template *template);
-struct origin template_origin(const struct template *template);
-/* Whether it reads `slot`, itself or through a derived name. */
-bool template_uses(const struct template *template, const struct names *names,
-                   int slot);
 /* True if it has no placeholder, so that `env` may be NULL below. */
 bool template_is_fixed(const struct template *template);
 /* Substitutes once. The result lives in env->arena, or in the template. */

@@ -47,27 +47,21 @@ static size_t source_offset(struct origin origin, size_t offset)
     return at < source->size ? at : source->size;
 }
 
-void origin_locate(struct error *err, struct origin origin, const char *text,
-                   size_t offset, const char *format, va_list args)
+void expr_locate(struct error *err, const struct expr *expr, size_t offset,
+                 const char *format, ...)
 {
-    struct source own = {"expression", text, strlen(text)};
+    struct source own = {"expression", expr->text, strlen(expr->text)};
+    struct origin origin = expr->origin;
     char message[1024];
+    va_list args;
 
     if (!err)
         return;
     if (!origin.source)
         origin = (struct origin){.source = &own};
+    va_start(args, format);
     vsnprintf(message, sizeof message, format, args);
+    va_end(args);
     error_locate(err, origin.source, source_offset(origin, offset), "%s",
                  message);
-}
-
-void expr_locate(struct error *err, const struct expr *expr, size_t offset,
-                 const char *format, ...)
-{
-    va_list args;
-
-    va_start(args, format);
-    origin_locate(err, expr->origin, expr->text, offset, format, args);
-    va_end(args);
 }

@@ -93,26 +93,9 @@ const char *template_text(const struct template *template)
     return template->whole.text;
 }
 
-struct origin template_origin(const struct template *template)
-{
-    return template->whole.origin;
-}
-
 bool template_is_fixed(const struct template *template)
 {
     return template->count == 1;
-}
-
-bool template_uses(const struct template *template, const struct names *names,
-                   int slot)
-{
-    for (size_t i = 0; i + 1 < template->count; i++) {
-        struct expr name = {.root = &template->pieces[i].name};
-
-        if (name.root->slot >= 0 && expr_uses(&name, names, slot))
-            return true;
-    }
-    return false;
 }
 
 static bool substitute(const struct template *template, const struct node *name,

@@ -134,8 +134,9 @@ static void add_error(struct text *out, const struct problem_result *problem)
     add_log(out, failure->verdict.detail);
 }
 
-void summary_print_problem(struct text *out, const struct stage_result *stage,
-                           const struct problem_result *problem)
+/* One problem's lines, each indented. */
+static void print_problem(struct text *out, const struct stage_result *stage,
+                          const struct problem_result *problem)
 {
     const struct candidate_result *fastest, *slowest;
 
@@ -195,7 +196,7 @@ static void add_problem(struct text *out, const struct results *results,
         text_char(out, '\n');
     } else {
         text_char(out, '\n');
-        summary_print_problem(out, stage, problem);
+        print_problem(out, stage, problem);
     }
 }
 

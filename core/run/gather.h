@@ -43,6 +43,9 @@ bool results_of_folder(struct arena *arena, const char *folder,
 /* The file whose presence says that it did, in the run's state folder. */
 #define FINISHED_FILE "finished"
 
+/* Fills `result` for a job that is listed or skipped, and counts its work. */
+bool gather_job(struct gathering *gathering, struct job *job,
+                struct problem_result *result, struct error *err);
 /* Adds what a reader should know of one job's results. */
 void add_job_warnings(struct gathering *gathering, struct job *job,
                       const struct course *course,

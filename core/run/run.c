@@ -42,8 +42,7 @@ static struct strings choose_stores(const struct run *run)
     if (!path && (!variable || !*variable))
         path = run->request.cache_variable;
     strings_add(run->arena, &stores, store_default_path(run->arena, path));
-    for (size_t i = 0; i < options->shared_caches.count; i++)
-        strings_add(run->arena, &stores, options->shared_caches.items[i]);
+    strings_add_all(run->arena, &stores, &options->shared_caches);
     for (size_t i = 0; i < stores.count; i++)
         stores.items[i] =
             path_join(run->arena, options->working_folder, stores.items[i]);

@@ -6,7 +6,6 @@
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static const char default_spec[] = "ctuner.json";
 
@@ -82,7 +81,6 @@ static bool take_spec_path(struct arena *arena, const struct operands *operands,
 {
     size_t count = operands->words.count + operands->rest.count;
     const char *path;
-    struct stat status;
 
     options->spec_path = options->spec_text ? "command line" : default_spec;
     if (!count)
@@ -93,8 +91,7 @@ static bool take_spec_path(struct arena *arena, const struct operands *operands,
     if (count > 1 || options->spec_text)
         return error_input(err, "unexpected argument '%s': give one spec",
                            path);
-    if (!stat(path_join(arena, options->working_folder, path), &status) &&
-        S_ISDIR(status.st_mode))
+    if (file_is_folder(path_join(arena, options->working_folder, path)))
         path = path_join(arena, path, default_spec);
     options->spec_path = path;
     return true;

@@ -87,7 +87,7 @@ const char *key_conv_type(const char *word)
     return word + strlen("conv");
 }
 
-const char *key_conv_word(struct arena *arena, const char *type)
+static const char *key_conv_word(struct arena *arena, const char *type)
 {
     for (size_t i = 0; i < COUNT(conv_words); i++)
         if (!strcmp(type, conv_words[i].type))

@@ -37,8 +37,7 @@ bool key_is_needed(enum key_kind kind);
 /* The problem's name for an option. */
 const char *key_identifier(struct arena *arena, const char *option);
 
-/* Between "convfp16" and "f16". */
+/* From "convfp16" to "f16". */
 const char *key_conv_type(const char *word);
-const char *key_conv_word(struct arena *arena, const char *type);
 
 const char *key_out_type(const char *type);

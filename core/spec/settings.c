@@ -21,7 +21,7 @@ const char *strategy_name(enum strategy strategy)
     return strategy_names[strategy];
 }
 
-bool strategy_parse(const char *name, enum strategy *strategy)
+static bool strategy_parse(const char *name, enum strategy *strategy)
 {
     for (size_t i = 0; i < COUNT(strategy_names); i++)
         if (strcmp(name, strategy_names[i]) == 0) {

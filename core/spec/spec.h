@@ -176,7 +176,6 @@ bool spec_load(struct arena *arena, const struct options *options,
                struct spec *spec, struct error *err);
 
 const char *strategy_name(enum strategy strategy);
-bool strategy_parse(const char *name, enum strategy *strategy);
 
 /* For back ends with keys of their own. `node` is a string or a list of them;
  * NULL leaves `list` empty. */

@@ -116,8 +116,7 @@ static const struct verb *read_request(const char *const *argv,
     if (!flags_parse(request->arena, argv, flags, &operands, err) ||
         !(verb = find_verb(words, err)))
         return NULL;
-    for (size_t i = 0; i < operands.rest.count; i++)
-        strings_add(request->arena, words, operands.rest.items[i]);
+    strings_add_all(request->arena, words, &operands.rest);
     if (words->count != 1U + verb->takes_file) {
         (void)error_input(err, "cache %s takes %s file", verb->name,
                           verb->takes_file ? "one" : "no");

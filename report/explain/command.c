@@ -24,8 +24,7 @@ bool explain_command(struct arena *arena, const char *const *argv,
     if (!flags_parse(arena, argv, flags, &operands, err))
         return false;
     question.values = operands.words;
-    for (size_t i = 0; i < operands.rest.count; i++)
-        strings_add(arena, &question.values, operands.rest.items[i]);
+    strings_add_all(arena, &question.values, &operands.rest);
 
     bool of_one = question.values.count || question.best || question.baseline;
     if (question.best && question.baseline)

@@ -19,7 +19,7 @@ static const struct {
     {"min", "min"},   {"max", "max"},         {"ceil_div", "ceil_div"},
 };
 
-struct place place_of(struct translator *t, const struct expr *expr)
+static struct place place_of(struct translator *t, const struct expr *expr)
 {
     return (struct place){expr, expr->root,
                           NEW(t->arena, struct term, expr->nlocals + 1)};

@@ -39,7 +39,6 @@ struct place {
     struct term *locals;
 };
 
-struct place place_of(struct translator *t, const struct expr *expr);
 struct place child_of(struct place place, size_t index);
 /* Follows derived names and values(). */
 struct place resolve(struct translator *t, struct place place);

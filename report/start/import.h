@@ -36,8 +36,6 @@ const char *t1_path(const struct import *t1, const char *name);
 
 /* A number's or a string's text, with our names for ProblemSize[i]. */
 const char *t1_expression(const struct import *t1, const cJSON *node);
-/* NULL if `text` is an expression that the spec can use, else why not. */
-const char *t1_objection(const struct import *t1, const char *text);
 /* As t1_expression, but an unusable one is listed to fix and gives "1". */
 const char *t1_checked(const struct import *t1, const cJSON *node,
                        const char *what);

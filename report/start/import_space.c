@@ -1,13 +1,7 @@
 /* Problem, parameters, conditions and defaults. */
 #include "report/start/import.h"
 
-#include <ctype.h>
 #include <string.h>
-
-static bool is_word_char(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
 
 /* In a size, Kernel Tuner lets a parameter stand for the list of its values. */
 static bool stands_for_list(const struct text *before, const char *after)
@@ -28,7 +22,7 @@ const char *t1_expression(const struct import *t1, const cJSON *node)
     while (*at) {
         const char *end = at + 1, *word;
 
-        while (is_word_char(*at) && is_word_char(*end))
+        while (is_identifier_char(*at) && is_identifier_char(*end))
             end++;
         word = arena_copy(t1->arena, at, (size_t)(end - at));
         if (word_is(word, "ProblemSize") && end[0] == '[' && end[1] >= '0' &&
@@ -65,7 +59,8 @@ static const char *cause_of(struct arena *arena, const struct error *err)
     return arena_copy(arena, cause, strcspn(cause, "\n"));
 }
 
-const char *t1_objection(const struct import *t1, const char *text)
+/* NULL if `text` is an expression that the spec can use, else why not. */
+static const char *t1_objection(const struct import *t1, const char *text)
 {
     struct error err;
 
@@ -122,7 +117,7 @@ static size_t count_words(const char *text, const char *word)
     size_t count = 0, size = strlen(word);
 
     for (const char *at = text; (at = strstr(at + 1, word));)
-        count += !is_word_char(at[-1]) && !is_word_char(at[size]);
+        count += !is_identifier_char(at[-1]) && !is_identifier_char(at[size]);
     return count;
 }
 

@@ -49,11 +49,6 @@ bool tokens_contain(const struct tokens *tokens, const char *word)
     return false;
 }
 
-static bool is_word_char(char c)
-{
-    return isalnum((unsigned char)c) || c == '_';
-}
-
 /* Spaces, comments and joined lines, but no line end. */
 static const char *skip_gap(const char *at)
 {
@@ -79,8 +74,9 @@ static const char *word_end(const char *at)
     const char *end = at + 1;
     bool number = isdigit((unsigned char)*at);
 
-    if (is_word_char(*at)) {
-        while (is_word_char(*end) || (number && (*end == '.' || *end == '\'')))
+    if (is_identifier_char(*at)) {
+        while (is_identifier_char(*end) ||
+               (number && (*end == '.' || *end == '\'')))
             end++;
     } else if (*at == '"' || *at == '\'') {
         while (*end && *end != *at && *end != '\n')

@@ -1,7 +1,8 @@
 #include "report/view/analysis.h"
 
+#include "core/stats.h"
+
 #include <math.h>
-#include <stdlib.h>
 
 double cost_at(const struct analysis *analysis, size_t candidate)
 {
@@ -20,13 +21,6 @@ double cost_quantile(const struct analysis *analysis, double share)
     return low + (analysis->costs[(size_t)ceil(at)] - low) * (at - floor(at));
 }
 
-static int by_size(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-
-    return (a > b) - (a < b);
-}
-
 static void rank_costs(struct arena *arena, struct analysis *a)
 {
     size_t count = results_rank(arena, a->problem, SIZE_MAX, &a->ranked);
@@ -38,7 +32,7 @@ static void rank_costs(struct arena *arena, struct analysis *a)
         a->costs[a->nworking] = cost_at(a, a->ranked[i]);
         a->ranked[a->nworking++] = a->ranked[i];
     }
-    qsort(a->costs, a->nworking, sizeof *a->costs, by_size);
+    stats_sort(a->costs, a->nworking);
 }
 
 static void fill_bins(struct analysis *a)

@@ -35,8 +35,7 @@ bool try_launch(struct job *job, const struct value *config,
     struct strings argv = {0};
     struct lease lease;
 
-    for (size_t i = 0; i < tool->count; i++)
-        strings_add(arena, &argv, tool->items[i]);
+    strings_add_all(arena, &argv, tool);
     strings_add(arena, &argv, path_of_sibling(arena, "ctuner-run"));
     strings_add(arena, &argv, "launch");
     strings_add(arena, &argv, job->run->folder);
