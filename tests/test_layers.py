@@ -1,4 +1,4 @@
-"""Includes point one way, as docs/architecture.md shows."""
+"""The folders keep to their jobs, as docs/architecture.md shows them."""
 
 import re
 
@@ -26,3 +26,15 @@ def test_includes(layer):
             assert header.startswith(tuple(MAY_INCLUDE[layer])), (file, header)
             if layer != "backends":
                 assert not re.match(ONE_BACK_END, header), (file, header)
+
+
+def test_only_backends_name_a_back_end():
+    table = (ROOT / "backends" / "table.c").read_text()
+    names = set(re.findall(r"&backend_(\w+)", table))
+    assert {"c", "cuda"} <= names
+    # "c" is also an option of rocMLIR's keys.
+    words = "|".join(names - {"c"})
+    named = re.compile(rf'\bbackend_({"|".join(names)})\b|"({words})(://|")')
+    for layer in MAY_INCLUDE.keys() - {"backends"}:
+        for file in (ROOT / layer).rglob("*.[ch]"):
+            assert not named.findall(file.read_text()), file
