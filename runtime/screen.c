@@ -88,8 +88,10 @@ static bool store_trial(struct bench *bench, struct trial *trial,
 {
     struct job *job = bench->job;
     struct key key = trial->runner.candidate->key;
+    int64_t asked = job->run->request.epoch;
+    int64_t replaced = trial->runner.candidate->timing.epoch;
 
-    trial->record.epoch = job->run->request.epoch;
+    trial->record.epoch = asked > replaced ? asked : replaced;
     if (!timing_add(job->log, key,
                     (struct demand){.limit_s = job->stage->run_timeout_s},
                     &trial->record, err))

@@ -348,3 +348,17 @@ def test_example(box, name, count):
     box.example(name)
     (problem,) = box.tune("--finalists=1")["problems"]
     assert [each["status"] for each in problem["candidates"]] == ["ok"] * count
+
+
+def test_a_timeout_under_remeasure_is_tried_again_under_a_higher_limit(box):
+    script(box, "bench", '[ "$1" = 1 ] && [ -e slow ] && sleep 99\necho "time: $1"')
+    command(box, ["./bench", "{X}"], timeouts={"run": 2})
+    slow = box.write("slow", "")
+    assert by_x(box.tune("--remeasure")) == {2: "ok", 1: "timeout"}
+
+    slow.unlink()
+    command(box, ["./bench", "{X}"], timeouts={"run": 60})
+    results = box.tune()
+    assert by_x(results) == {2: "ok", 1: "ok"}
+    assert best(results)["config"] == {"X": 1}
+    assert work(box.tune()) == (0, 0)

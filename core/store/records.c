@@ -75,8 +75,8 @@ static bool outranks(const struct record *a, const struct record *b)
     return memcmp(a->line.data, b->line.data, a->line.size) > 0;
 }
 
-static const cJSON *choose(struct log *log, struct arena *arena, struct key key,
-                           struct demand demand)
+static const struct record *top_record(struct log *log, struct arena *arena,
+                                       struct key key)
 {
     struct record *records, *best = NULL;
     size_t count = log_find(log, arena, key, &records);
@@ -84,11 +84,23 @@ static const cJSON *choose(struct log *log, struct arena *arena, struct key key,
     for (size_t i = 0; i < count; i++)
         if (!best || outranks(&records[i], best))
             best = &records[i];
+    return best;
+}
+
+static const cJSON *use_if_enough(struct log *log, const struct record *best,
+                                  struct demand demand)
+{
     if (!best || limit_of(best) < demand.limit_s ||
         epoch_of(best) < demand.epoch)
         return NULL;
     log_use(log, best);
     return best->json;
+}
+
+static const cJSON *choose(struct log *log, struct arena *arena, struct key key,
+                           struct demand demand)
+{
+    return use_if_enough(log, top_record(log, arena, key), demand);
 }
 
 /* The newest that fits: it names the artifact that was built last. */
@@ -164,11 +176,12 @@ bool expected_add(struct log *log, struct key key, double limit_s,
 bool timing_find(struct log *log, struct arena *arena, struct key key,
                  struct demand demand, struct timing_record *record)
 {
-    const cJSON *node = choose(log, arena, key, demand);
+    const struct record *best = top_record(log, arena, key);
+    const cJSON *node = use_if_enough(log, best, demand);
 
     *record = (struct timing_record){
         .verdict = read_verdict(node),
-        .epoch = json_get_count(node, "epoch"),
+        .epoch = best ? epoch_of(best) : 0,
         .time_ms = json_get_number(node, "ms", NAN),
         .noise = json_get_number(node, "noise", NAN),
         .samples = json_get_string(node, "samples", ""),

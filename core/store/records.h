@@ -74,6 +74,8 @@ struct timing_record {
     double yardstick_ms;
 };
 
+/* If a record is there but falls short of `demand`, gives false and still its
+ * epoch: one that is to replace it must have no earlier one. */
 bool timing_find(struct log *log, struct arena *arena, struct key key,
                  struct demand demand, struct timing_record *record);
 bool timing_add(struct log *log, struct key key, struct demand demand,
