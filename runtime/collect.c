@@ -37,8 +37,9 @@ static size_t mark_failures(const struct run *run, struct results *results)
                 !run->spec.stages[s]->compile_only)
                 problem->error =
                     "its work could not be finished: a file changed "
-                    "during the run, or the store or the build "
-                    "folder cannot be written";
+                    "during the run, another run on this store timed its "
+                    "candidates anew, or the store or the build "
+                    "folder cannot be written; run ninja again";
             problem->has_best &= !problem->error;
             count += problem->error != NULL;
         }

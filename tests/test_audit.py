@@ -98,3 +98,9 @@ def test_bad_usage(box):
     box.write("a.json", results(problem({}, times((1, 1, 1)))))
     assert "two runs" in box.run("ctuner audit a.json", status=2).stderr
     assert "b.json" in box.run("ctuner audit a.json b.json", status=2).stderr
+
+
+def test_a_rate_is_not_shown_as_a_time(box):
+    run = results(problem({"N": 4}, times((1, 1, 125))), definition=NARROW_SPACE)
+    box.write("results.json", run | {"is_rate": True})
+    assert "wide best      rate 8  A=1 B=1" in box.run("ctuner audit . .").stdout

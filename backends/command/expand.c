@@ -319,14 +319,15 @@ bool expand_shared(const struct subject *subject,
     for (size_t i = 0; i < command->count; i++)
         strings_add(subject->arena, &words, template_text(command->items[i]));
     if (runs_here && words.count > 0 && !strpbrk(words.items[0], "{}") &&
-        !path_of_program(subject->arena, folder, words.items[0]))
-        return error_input(err,
-                           "%s: the program '%s' is missing or not executable",
-                           subject->spec->doc.source.name, words.items[0]);
+        !path_of_program(subject->arena, folder, words.items[0])) {
+        (void)error_input(err, "the program '%s' is missing or not executable",
+                          words.items[0]);
+        return template_blame(command->items[0], err);
+    }
     for (size_t i = 0; i < sources->count; i++)
         if (template_is_fixed(sources->items[i]) &&
             !read_template(subject, sources->items[i], &source, err))
-            return false;
+            return template_blame(sources->items[i], err);
     return files_of_command(subject, &words, &files, err) &&
            files_of_inputs(subject, &files, err);
 }

@@ -183,11 +183,14 @@ bool files_of_inputs(const struct subject *subject, struct keyed_files *files,
 
     for (size_t i = 0; i < inputs->count; i++) {
         const char *path;
+        struct key key;
 
         if (!subject->env && !template_is_fixed(inputs->items[i]))
             continue;
-        if (!template_expand(inputs->items[i], subject->env, NULL, &path, err))
-            return false;
+        if (!template_expand(inputs->items[i], subject->env, NULL, &path,
+                             err) ||
+            !inputs_hash(subject->spec->inputs, path, &key, err))
+            return template_blame(inputs->items[i], err);
         strings_add(subject->arena, &paths, path);
     }
     strings_sort(&paths);

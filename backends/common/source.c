@@ -116,7 +116,7 @@ static bool hash_files(const struct subject *subject,
             hash_int(hasher, "source", (int64_t)i);
         if (!template_expand(files->items[i], subject->env, NULL, &path, err) ||
             !hash_file(subject, path, is_source, hasher, err))
-            return false;
+            return template_blame(files->items[i], err);
     }
     return true;
 }

@@ -143,6 +143,22 @@ static void visit(struct walk *walk, const char *path, bool is_given,
     }
 }
 
+static bool no_compiler(const struct subject *subject, const char *word,
+                        struct error *err)
+{
+    const struct templates *named = &subject->code->compiler;
+
+    if (!named->count)
+        return error_input(err,
+                           "%s: cannot find the compiler '%s': install it, or "
+                           "name another with \"compiler\"",
+                           subject->spec->doc.source.name, word);
+    (void)error_input(err, "cannot find the compiler '%s': %s", word,
+                      strchr(word, ' ') ? "for several words, write a list"
+                                        : "install it, or name another");
+    return template_blame(named->items[0], err);
+}
+
 bool wrapper_hash(const struct subject *subject, const struct strings *argv,
                   struct hasher *identity, struct hasher *local,
                   struct error *err)
@@ -158,10 +174,7 @@ bool wrapper_hash(const struct subject *subject, const struct strings *argv,
         const char *file = path_join(arena, folder, word);
 
         if (!path && i == 0)
-            return error_input(err,
-                               "%s: cannot find the compiler '%s': install "
-                               "it, or name another with \"compiler\"",
-                               subject->spec->doc.source.name, word);
+            return no_compiler(subject, word, err);
         /* A script given to an interpreter; other files may be its logs. */
         if (!path && i == 1 && file_is_regular(file) &&
             (is_script(file) || ends_with(file, ".sh") ||

@@ -23,7 +23,7 @@ static bool parse_and_pack(struct spec *spec, const char *path,
 }
 
 /* Only the planner parses the file, and only if its content is new. */
-static bool load(struct spec *spec, const char *path,
+static bool load(struct spec *spec, const cJSON *node, const char *path,
                  struct recording *recording, struct error *err)
 {
     struct arena *arena = spec->arena;
@@ -36,7 +36,7 @@ static bool load(struct spec *spec, const char *path,
         recording_unpack(arena, packed, recording))
         return true;
     if (!inputs_hash(spec->inputs, path, &content, err))
-        return false;
+        return error_at_node(err, &spec->doc, node, "%s", err->text);
     hash_text(&hasher, "version", CTUNER_VERSION);
     hash_text(&hasher, "name", path); /* the warnings hold it */
     hash_key(&hasher, "content", content);
@@ -99,7 +99,7 @@ static bool configure(struct spec *spec, struct stage *stage, struct code *code,
     if (!path)
         return error_at_node(err, &spec->doc, object,
                              "'recording' is missing: the file to replay");
-    if (!load(spec, path, recording, err))
+    if (!load(spec, json_get(object, "recording"), path, recording, err))
         return false;
     code->options = recording;
     strings_add_all(spec->arena, &spec->warnings, &recording->warnings);

@@ -85,6 +85,9 @@ const struct template *template_parse(struct arena *arena,
                                       const struct extra *extras,
                                       struct error *err);
 const char *template_text(const struct template *template);
+/* Points an error of bad input at `template`, unless it has a place already.
+ * Gives false. */
+bool template_blame(const struct template *template, struct error *err);
 /* True if it has no placeholder, so that `env` may be NULL below. */
 bool template_is_fixed(const struct template *template);
 /* Substitutes once. The result lives in env->arena, or in the template. */

@@ -93,6 +93,15 @@ const char *template_text(const struct template *template)
     return template->whole.text;
 }
 
+bool template_blame(const struct template *template, struct error *err)
+{
+    struct origin origin = template->whole.origin;
+
+    if (err->located || err->status != EXIT_BAD_INPUT)
+        return false;
+    return error_at(err, origin.source, origin.offset, "%s", err->text);
+}
+
 bool template_is_fixed(const struct template *template)
 {
     return template->count == 1;

@@ -41,7 +41,6 @@ static bool make_scalar(const struct argument_spec *spec, const struct env *env,
 }
 
 static bool hash_file(const struct subject *subject,
-                      const struct argument_spec *spec,
                       const struct template *name, bool for_worker,
                       const struct argument *argument, struct key *key,
                       struct error *err)
@@ -58,8 +57,7 @@ static bool hash_file(const struct subject *subject,
         (for_worker ||
          npy_check_once(inputs, path, argument->type, argument->count, err)))
         return true;
-    return error_at(err, spec->origin.source, spec->origin.offset, "%s",
-                    err->text);
+    return template_blame(name, err);
 }
 
 static bool make_range(const struct argument_spec *spec, const struct env *env,
@@ -121,18 +119,21 @@ static bool make_buffer(const struct subject *subject,
                  BUFFER_LIMIT / type_size(argument->type), &argument->count,
                  err) ||
         !make_range(spec, env, argument, err) ||
-        !hash_file(subject, spec, spec->file, for_worker, argument,
-                   &argument->file, err))
+        !hash_file(subject, spec->file, for_worker, argument, &argument->file,
+                   err))
         return false;
     if (!is_output || spec->check == CHECK_NONE)
         return true;
     argument->check = spec->check;
     argument->tolerance = choose_tolerance(spec, argument->type);
     argument->check_count = argument->count;
+
+    /* Only a worker knows which shorter files will do. */
+    bool may_be_short = spec->check == CHECK_SUM || spec->check_size;
     return bounded(spec->check_size, env, "check_size", argument->count,
                    &argument->check_count, err) &&
-           hash_file(subject, spec, spec->expected_file, true, argument,
-                     &argument->expected_file, err);
+           hash_file(subject, spec->expected_file, for_worker || may_be_short,
+                     argument, &argument->expected_file, err);
 }
 
 static bool make_argument(const struct subject *subject,
@@ -254,7 +255,7 @@ static bool hash_inputs(const struct subject *subject, struct hasher *hasher,
 
         if (!template_expand(files->items[i], subject->env, NULL, &path, err) ||
             !inputs_hash(subject->spec->inputs, path, &key, err))
-            return false;
+            return template_blame(files->items[i], err);
         hash_key(hasher, "input", key);
     }
     return true;

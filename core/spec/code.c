@@ -147,6 +147,16 @@ static bool read_launches(const struct reader *r, const cJSON *object,
     return code->nlaunches || fail_node(r, list, "'launches' is empty");
 }
 
+/* As one word, "-O2 -g" fails every compile, and "-DA=1 -g" loses a flag. */
+static bool check_flags(const struct reader *r, const cJSON *node)
+{
+    if (!cJSON_IsString(node) || !strstr(node->valuestring, " -"))
+        return true;
+    return fail_node(r, node,
+                     "no shell splits 'flags': write a list, such as "
+                     "[\"-O2\", \"-g\"]");
+}
+
 bool read_code(const struct reader *r, const cJSON *object,
                const struct stage *stage, struct code *code)
 {
@@ -156,6 +166,7 @@ bool read_code(const struct reader *r, const cJSON *object,
         (!read_templates(r, json_get(object, "source"), NULL, &code->sources) ||
          !read_templates(r, json_get(object, "compiler"), NULL,
                          &code->compiler) ||
+         !check_flags(r, json_get(object, "flags")) ||
          !read_templates(r, json_get(object, "flags"), NULL, &code->flags) ||
          !read_templates(r, json_get(object, "inputs"), NULL, &code->inputs) ||
          !read_defines(r, json_get(object, "defines"), stage, code)))

@@ -208,7 +208,8 @@ static bool audit_stages(struct auditor *a, const struct stage_result *narrow,
     for (size_t i = 0; i < wide->nproblems; i++) {
         struct problem_audit one = {
             .wide = &wide->problems[i],
-            .narrow = find_match(narrow, keys, &wide->problems[i])};
+            .narrow = find_match(narrow, keys, &wide->problems[i]),
+            .is_rate = wide->is_rate};
 
         if (!audit_problem(a, &one, err))
             return false;

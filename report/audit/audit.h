@@ -24,6 +24,7 @@ struct problem_audit {
     size_t nmissing;
     double best_ratio; /* NAN unless both have a winner */
     enum winners winners;
+    bool is_rate; /* times are 1000 / a rate */
 };
 
 struct audit {

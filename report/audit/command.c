@@ -72,12 +72,16 @@ static void print_json(struct text *out, const struct audit *audit)
     text_char(out, '\n');
 }
 
-static void print_timed(struct text *out, const char *lead, double time_ms,
+static void print_timed(struct text *out, const struct problem_audit *one,
+                        const char *lead, double time_ms,
                         const struct bindings *config)
 {
     struct text time = {.arena = out->arena};
 
-    text_duration(&time, time_ms);
+    if (one->is_rate)
+        text_printf(&time, "rate %.4g", 1e3 / time_ms);
+    else
+        text_duration(&time, time_ms);
     text_printf(out, "%s%10s  %s\n", lead, text_string(&time),
                 bindings_describe(out->arena, config));
 }
@@ -95,7 +99,7 @@ static void print_reason(struct text *out, const struct problem_audit *one,
         const struct candidate_result *candidate = one->missing[i].candidate;
 
         if (one->missing[i].why == why && count++ < limit)
-            print_timed(out, "  ", candidate->time_ms, &candidate->config);
+            print_timed(out, one, "  ", candidate->time_ms, &candidate->config);
     }
     if (count > limit)
         text_printf(out, "    and %zu slower ones, which --all lists\n",
@@ -125,10 +129,10 @@ static void print_problem(struct text *out, const struct problem_audit *one,
         map_put(&shown, key, out);
     }
     if (narrow && narrow->has_best)
-        print_timed(out, "  narrow best", narrow->best.time_ms,
+        print_timed(out, one, "  narrow best", narrow->best.time_ms,
                     &narrow->best.config);
     if (wide->has_best)
-        print_timed(out, "  wide best  ", wide->best.time_ms,
+        print_timed(out, one, "  wide best  ", wide->best.time_ms,
                     &wide->best.config);
     if (isnan(one->best_ratio))
         text_add(out, "  there are no two winners to compare\n");

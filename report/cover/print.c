@@ -122,14 +122,17 @@ static void print_proof(struct text *out, struct goal goal,
 static void print_quality(struct text *out, const struct cover_group *group,
                           const struct quality *quality, double threshold)
 {
-    text_printf(
-        out,
-        "%zu of %zu problems within %g of their best; mean %.4f, "
-        "worst %.4f (%s)\n",
-        quality->covered, quality->problems, threshold, quality->mean,
-        quality->worst,
-        label_describe(out->arena,
-                       &group->problems[quality->worst_problem]->label));
+    const char *worst = label_describe(
+        out->arena, &group->problems[quality->worst_problem]->label);
+
+    text_printf(out,
+                "%zu of %zu problems within %g of their best; mean %.4f, "
+                "worst %.4f",
+                quality->covered, quality->problems, threshold, quality->mean,
+                quality->worst);
+    if (*worst)
+        text_printf(out, " (%s)", worst);
+    text_char(out, '\n');
 }
 
 static void print_thresholds(struct text *out, const struct group_cover *cover,

@@ -213,6 +213,8 @@ static void print_reasons(struct text *out, const struct account *account)
         if (reason->config)
             text_printf(out, ", such as %s",
                         bindings_describe(out->arena, &config));
+        else if (*about)
+            text_add(out, ", such as those");
         text_printf(out, "%s%s\n", *about ? " for " : "", about);
     }
     if (account->nreasons > REASONS_SHOWN)
