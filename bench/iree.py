@@ -104,9 +104,12 @@ def speedup(folder: Path, example: str, args: argparse.Namespace) -> None:
     if not (folder / "tuning-spec.mlir").exists():
         print(f"{example}: tuned in {seconds:.0f} s, and nothing beat the default")
         return
-    spec = "--iree-codegen-tuning-spec-path=tuning-spec.mlir"
+    spec = [
+        "--iree-codegen-tuning-spec-path=tuning-spec.mlir",
+        "--mlir-disable-threading",
+    ]
     run(folder, "iree-compile", "model.mlir", *CPU, "-o", "default.vmfb")
-    run(folder, "iree-compile", "model.mlir", *CPU, spec, "-o", "tuned.vmfb")
+    run(folder, "iree-compile", "model.mlir", *CPU, *spec, "-o", "tuned.vmfb")
     pairs = [
         [
             model_ms(folder, m, example, args.device)

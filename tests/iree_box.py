@@ -79,6 +79,7 @@ def applied(box, spec="tuning-spec.mlir", target=CPU, whole=False):
             *target,
             *([] if whole else ["--compile-to=executable-configurations"]),
             f"--iree-codegen-tuning-spec-path={spec}",
+            "--mlir-disable-threading",
             "--iree-hal-dump-executable-configurations-to=configured",
             "-o",
             "tuned.vmfb",

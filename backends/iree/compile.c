@@ -221,7 +221,9 @@ bool module_compile(const struct subject *subject, struct build *build,
         return false;
     struct strings argv =
         command_line(&unit, input, path_name(build->output), arena);
-    if (unit.dispatch) /* ninja already keeps every core busy with these */
+    /* ninja keeps the cores busy, and IREE's threads can deadlock as they load
+     * a spec. */
+    if (unit.dispatch || unit.spec)
         strings_add(arena, &argv, "--mlir-disable-threading");
     strings_add(arena, &argv,
                 arena_printf(arena,
