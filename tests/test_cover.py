@@ -130,11 +130,10 @@ def affine_lines(dimensions):
 
 
 def test_cbc_closes_the_gap_and_its_absence_is_said(box):
-    box.write("t.csv", table([affine_lines(3)]))
-    (group,) = cover(box, "t.csv")
-    assert (len(group["configs"]), group["bound"], group["optimal"]) == (18, 18, True)
-
     box.write("t.csv", table([affine_lines(2)]))
+    (group,) = cover(box, "t.csv")
+    assert (len(group["configs"]), group["bound"], group["optimal"]) == (5, 5, True)
+
     done = box.run("ctuner cover t.csv --json", CTUNER_CBC="./absent.so")
     (group,) = json.loads(done.stdout)["groups"]
     assert "CBC" in done.stderr

@@ -84,7 +84,10 @@ def test_a_tool_wraps_the_launch(box):
     box.write("tool", '#!/bin/sh\necho "in $1"; shift; "$@"; echo "out $?"\n', True)
     output = box.run("ctuner try MODE=TALK -- ./tool 'a b'").stdout
     assert "in a b\nn is 16, step 2\nout 0\n" in output
-    assert "out 0" not in box.run("ctuner try MODE=CRASH -- ./tool x", 1).stdout
+    crash = box.run(
+        "ctuner try MODE=CRASH -- ./tool x", 1, ASAN_OPTIONS="handle_segv=0"
+    )
+    assert "out 139" in crash.stdout
     assert "status 1" in box.run("ctuner try -- false", 1).stderr
     assert "no-such-tool" in box.run("ctuner try -- no-such-tool", 2).stderr
 

@@ -24,8 +24,8 @@ static inline size_t set_size(const struct sets *sets, size_t set)
 /* Runs with `member` pointing at each item of a set. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): it declares `member` */
 #define EACH_MEMBER(member, sets, set)                                         \
-    for (const uint32_t *member = (sets)->items + (sets)->starts[set],       \
-                        *member##_end = member + set_size(sets, set);        \
+    for (const uint32_t *member = (sets)->items + (sets)->starts[set],         \
+                        *member##_end = member + set_size(sets, set);          \
          member < member##_end; member++)
 /* NOLINTEND(bugprone-macro-parentheses) */
 

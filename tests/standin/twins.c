@@ -41,7 +41,7 @@ static void weigh(const struct invocation *call)
 {
     for (int i = 0; i < ARG(int, 2); i++)
         ARG(float *, 0)
-        [i] = ARG(float *, 1)[i] * call->module->constants[i % 4];
+    [i] = ARG(float *, 1)[i] * call->module->constants[i % 4];
 }
 
 static void gemm(const struct invocation *call)
@@ -119,7 +119,7 @@ static void transpose(const struct invocation *call)
 
     for (int at = 0; at < rows * columns; at++)
         ARG(float *, 0)
-        [at % columns * rows + at / columns] = ARG(float *, 1)[at];
+    [at % columns * rows + at / columns] = ARG(float *, 1)[at];
 }
 
 const struct twin *twin_find(const char *name)
