@@ -39,9 +39,10 @@ static void twice(const struct invocation *call)
 
 static void weigh(const struct invocation *call)
 {
+    float *out = ARG(float *, 0);
+
     for (int i = 0; i < ARG(int, 2); i++)
-        ARG(float *, 0)
-    [i] = ARG(float *, 1)[i] * call->module->constants[i % 4];
+        out[i] = ARG(float *, 1)[i] * call->module->constants[i % 4];
 }
 
 static void gemm(const struct invocation *call)
@@ -116,10 +117,10 @@ static void convolve(const struct invocation *call)
 static void transpose(const struct invocation *call)
 {
     int rows = ARG(int, 2), columns = ARG(int, 3);
+    float *out = ARG(float *, 0);
 
     for (int at = 0; at < rows * columns; at++)
-        ARG(float *, 0)
-    [at % columns * rows + at / columns] = ARG(float *, 1)[at];
+        out[at % columns * rows + at / columns] = ARG(float *, 1)[at];
 }
 
 const struct twin *twin_find(const char *name)
