@@ -158,6 +158,9 @@ def test_a_kill_leaves_nothing_and_blames_nobody(box, victim):
                 if victim != "ctuner-run worker" or " keep " not in line:
                     with suppress(ProcessLookupError):
                         os.kill(pid, signal.SIGKILL)
+                    # A keeper's guard has its name, and one of them must clean up.
+                    if victim == "ctuner-run keep":
+                        break
         ninja.wait(60)
     await_no_process(box)
     (problem,) = (box.ninja() if victim == "ninja" else box.results())["problems"]
