@@ -71,10 +71,7 @@ static void announce(struct job *job, const struct value *const *configs,
         return;
 
     struct bindings config = job_bindings(job, best.config);
-    if (job->stage->is_rate)
-        text_printf(&line, "rate %.4g", 1e3 / best.time_ms);
-    else
-        text_duration(&line, best.time_ms);
+    text_time_or_rate(&line, best.time_ms, job->stage->is_rate);
     printf("best so far: %s, %s%s%s\n", line.data,
            bindings_describe(job->arena, &config),
            *job_describe(job) ? " for " : "", job_describe(job));

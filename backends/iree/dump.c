@@ -21,12 +21,10 @@ static bool ask_in_folder(const struct model *model,
                           const struct question *question, struct bytes *answer,
                           struct error *err)
 {
-    const char *parent = getenv("TMPDIR");
-    char *folder = path_join(model->arena, parent && *parent ? parent : "/tmp",
-                             "ctuner-iree-XXXXXX");
+    char *folder = folder_make_temporary(model->arena, "ctuner-iree-", err);
 
-    if (!mkdtemp(folder))
-        return error_system(err, "cannot make %s", folder);
+    if (!folder)
+        return false;
     bool ok = question->ask(model, question->file, folder, answer, err);
     tree_remove(folder);
     return ok;

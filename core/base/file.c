@@ -265,6 +265,19 @@ bool file_output(const char *path, struct bytes content, struct error *err)
     return ok;
 }
 
+char *folder_make_temporary(struct arena *arena, const char *prefix,
+                            struct error *err)
+{
+    const char *parent = getenv("TMPDIR");
+    char *folder = path_join(arena, parent && *parent ? parent : "/tmp",
+                             arena_printf(arena, "%sXXXXXX", prefix));
+
+    if (mkdtemp(folder))
+        return folder;
+    (void)error_system(err, "cannot make '%s'", folder);
+    return NULL;
+}
+
 bool folder_make(const char *path, struct error *err)
 {
     struct arena arena = {0};

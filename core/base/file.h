@@ -48,6 +48,9 @@ bool file_update(const char *path, struct bytes content, struct error *err);
 bool file_output(const char *path, struct bytes content, struct error *err);
 
 bool folder_make(const char *path, struct error *err);
+/* A new folder in $TMPDIR, which the caller removes; NULL on failure. */
+char *folder_make_temporary(struct arena *arena, const char *prefix,
+                            struct error *err);
 /* Names in sorted order, without "." and ".."; none if it is unreadable. */
 struct strings folder_list(struct arena *arena, const char *path);
 /* Removes a file or a whole tree, as far as it can. Follows no link. */

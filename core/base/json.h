@@ -47,6 +47,8 @@ void json_int(struct json_writer *json, const char *name, int64_t number);
 void json_number(struct json_writer *json, const char *name, double number);
 /* Six significant digits: for what was measured. */
 void json_figure(struct json_writer *json, const char *name, double number);
+void json_interval(struct json_writer *json, const char *name, double low,
+                   double high);
 void json_bool(struct json_writer *json, const char *name, bool truth);
 void json_key(struct json_writer *json, const char *name, struct key key);
 void json_node(struct json_writer *json, const char *name, const cJSON *node);

@@ -180,3 +180,12 @@ void json_node(struct json_writer *json, const char *name, const cJSON *node)
         json_string(json, name, cJSON_GetStringValue(node));
     }
 }
+
+void json_interval(struct json_writer *json, const char *name, double low,
+                   double high)
+{
+    json_array(json, name);
+    json_figure(json, NULL, low);
+    json_figure(json, NULL, high);
+    json_end_array(json);
+}

@@ -259,3 +259,11 @@ struct bytes text_bytes(const struct text *text)
 {
     return (struct bytes){text_string(text), text->size};
 }
+
+void text_time_or_rate(struct text *text, double ms, bool is_rate)
+{
+    if (is_rate)
+        text_printf(text, "rate %.4g", 1e3 / ms);
+    else
+        text_duration(text, ms);
+}

@@ -54,6 +54,8 @@ void text_int(struct text *text, int64_t number);
 void text_double(struct text *text, double number);
 /* A time in the unit that suits it: "20.1 ns", "3.25 ms". */
 void text_duration(struct text *text, double ms);
+/* The same, or the rate that is kept as the time 1000 / rate. */
+void text_time_or_rate(struct text *text, double ms, bool is_rate);
 /* One word that a POSIX shell reads back as `string`. */
 void text_shell_word(struct text *text, const char *string);
 /* Safe on a terminal: control characters and invalid UTF-8 become escapes.

@@ -16,21 +16,12 @@ static void add_config(struct text *out, const struct bindings *config)
     text_add(out, bindings_describe(out->arena, config));
 }
 
-static void add_time(struct text *out, const struct stage_result *stage,
-                     double ms)
-{
-    if (stage->is_rate)
-        text_printf(out, "rate %.4g", 1e3 / ms);
-    else
-        text_duration(out, ms);
-}
-
 static void add_verdict(struct text *out, const struct stage_result *stage,
                         const struct problem_result *problem)
 {
     const struct finalist *best = &problem->best;
 
-    add_time(out, stage, best->time_ms);
+    text_time_or_rate(out, best->time_ms, stage->is_rate);
     if (isfinite(problem->flops))
         text_printf(out, ", %.4g GFLOP/s",
                     problem->flops / best->time_ms / 1e6);
@@ -63,7 +54,7 @@ static void add_timed(struct text *out, const struct stage_result *stage,
     text_printf(out, "  %-9s ", label);
     add_config(out, config);
     text_add(out, ": ");
-    add_time(out, stage, ms);
+    text_time_or_rate(out, ms, stage->is_rate);
     text_char(out, '\n');
 }
 
@@ -186,7 +177,7 @@ static void add_problem(struct text *out, const struct results *results,
         add_log(out, problem->skipped);
     } else if (stage != results_last(results) && is_only_baseline(problem)) {
         text_add(out, ": ");
-        add_time(out, stage, problem->baseline_ms);
+        text_time_or_rate(out, problem->baseline_ms, stage->is_rate);
         text_char(out, '\n');
     } else if (stage->nproblems > PROBLEMS_IN_FULL && problem->raced) {
         text_add(out, "\n  winner ");

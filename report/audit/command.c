@@ -78,10 +78,7 @@ static void print_timed(struct text *out, const struct problem_audit *one,
 {
     struct text time = {.arena = out->arena};
 
-    if (one->is_rate)
-        text_printf(&time, "rate %.4g", 1e3 / time_ms);
-    else
-        text_duration(&time, time_ms);
+    text_time_or_rate(&time, time_ms, one->is_rate);
     text_printf(out, "%s%10s  %s\n", lead, text_string(&time),
                 bindings_describe(out->arena, config));
 }

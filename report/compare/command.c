@@ -67,10 +67,7 @@ static void json_change(struct json_writer *json, const struct change *change)
     if (!isnan(change->ratio)) {
         json_figure(json, "ratio", change->ratio);
         json_bool(json, "by_baseline", change->by_baseline);
-        json_array(json, "interval");
-        json_figure(json, NULL, change->low);
-        json_figure(json, NULL, change->high);
-        json_end_array(json);
+        json_interval(json, "interval", change->low, change->high);
     }
     json_end_object(json);
 }

@@ -136,10 +136,7 @@ static void json_race(struct json_writer *json, const struct race_entry *race)
     json_object(json, "race");
     json_figure(json, "time_ms", race->time_ms);
     json_figure(json, "speedup", race->speedup);
-    json_array(json, "interval");
-    json_figure(json, NULL, race->low);
-    json_figure(json, NULL, race->high);
-    json_end_array(json);
+    json_interval(json, "interval", race->low, race->high);
     json_samples(json, race->samples);
     json_end_object(json);
 }

@@ -35,10 +35,7 @@ static void add_entrant(struct writer *w, const char *name,
     json_figure(json, "time_ms", finalist->time_ms);
     json_figure(json, "speedup", finalist->speedup);
     if (isfinite(finalist->low) && isfinite(finalist->high)) {
-        json_array(json, "interval");
-        json_figure(json, NULL, finalist->low);
-        json_figure(json, NULL, finalist->high);
-        json_end_array(json);
+        json_interval(json, "interval", finalist->low, finalist->high);
     }
     if (!name)
         json_bool(json, "tied", finalist->tied);

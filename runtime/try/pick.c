@@ -13,13 +13,10 @@ static void remove_folder(void *folder)
 
 static const char *make_folder(struct arena *arena, struct error *err)
 {
-    const char *tmp = getenv("TMPDIR");
-    char *folder = path_join(arena, tmp && *tmp ? tmp : "/tmp", "ctunerXXXXXX");
+    char *folder = folder_make_temporary(arena, "ctuner", err);
 
-    if (!mkdtemp(folder)) {
-        (void)error_system(err, "cannot make '%s'", folder);
+    if (!folder)
         return NULL;
-    }
     folder = path_real(arena, folder);
     arena_defer(arena, remove_folder, folder);
     return folder_make(path_join(arena, folder, RUN_STATE), err) ? folder

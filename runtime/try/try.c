@@ -145,11 +145,9 @@ static void add_figures(struct text *out, const struct attempt *it)
     text_add(out, "ok");
     if (isnan(it->time_ms)) {
         text_add(out, ": compiled");
-    } else if (it->job->stage->is_rate) {
-        text_printf(out, ": rate %.4g", 1e3 / it->time_ms);
     } else {
         text_add(out, ": ");
-        text_duration(out, it->time_ms);
+        text_time_or_rate(out, it->time_ms, it->job->stage->is_rate);
     }
     if (isfinite(it->speedup))
         text_printf(out, ", about %.2fx the baseline's speed", it->speedup);

@@ -93,14 +93,10 @@ static void tidy(struct worker *worker, bool all)
 bool worker_open(struct worker *worker, const struct backend *backend,
                  const char *uri, struct arena *lasting, struct error *err)
 {
-    const char *tmp = getenv("TMPDIR");
-    char *folder =
-        path_join(lasting, tmp && *tmp ? tmp : "/tmp", "ctunerXXXXXX");
-
     if (!unit_open(&worker->unit, backend, uri, err))
         return false;
-    worker->folder = mkdtemp(folder);
-    return worker->folder || error_system(err, "cannot make '%s'", folder);
+    worker->folder = folder_make_temporary(lasting, "ctuner", err);
+    return worker->folder != NULL;
 }
 
 void worker_close(struct worker *worker)
