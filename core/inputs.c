@@ -30,8 +30,8 @@ struct entry_header {
 
 /* The content of an ENTRY_HASH. */
 struct hashed {
-    struct key key;
-    struct key stamp; /* zero if the file was too new to have one */
+    struct key key, stamp;
+    uint64_t settled; /* 0 if the file was too new for its stamp to be proof */
 };
 
 struct inputs {
@@ -214,11 +214,10 @@ static bool hash_now(struct inputs *inputs, const char *path,
     struct bytes memo;
     struct key after;
 
-    *hashed = (struct hashed){0};
+    hashed->settled = file_stamp(path, &hashed->stamp);
 
-    bool stamped = file_stamp(path, &hashed->stamp);
-    bool large =
-        stamped && stat(path, &info) == 0 && info.st_size > WORTH_A_MEMO;
+    bool large = hashed->settled && stat(path, &info) == 0 &&
+                 info.st_size > WORTH_A_MEMO;
     if (large && memo_get(inputs, hashed->stamp, &memo) &&
         memo.size == sizeof hashed->key) {
         memcpy(&hashed->key, memo.data, memo.size);
@@ -274,10 +273,13 @@ static bool is_unchanged(const char *path, struct hashed was, double since_s)
     struct error ignored;
     struct key now;
 
-    if (file_stamp(path, &now) && key_equal(now, was.stamp))
+    file_stamp(path, &now);
+
+    bool untouched = key_equal(now, was.stamp);
+    if (untouched && was.settled)
         return true;
     /* An edit that was undone may still have been read. */
-    return (key_is_zero(was.stamp) || !file_changed_since(path, since_s)) &&
+    return (untouched || !file_changed_since(path, since_s)) &&
            file_hash(path, &now, &ignored) && key_equal(now, was.key);
 }
 

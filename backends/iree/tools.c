@@ -103,8 +103,10 @@ static bool installation_stamp(struct arena *arena, const char *compiler,
     for (size_t i = 0; i < COUNT(libraries); i++) {
         const char *folder = path_folder(arena, compiler);
 
-        if (file_stamp(path_join(arena, folder, libraries[i]), &stamp))
-            hash_key(&hasher, libraries[i], stamp);
+        if (!file_stamp(path_join(arena, folder, libraries[i]), &stamp) &&
+            !key_is_zero(stamp))
+            return false;
+        hash_key(&hasher, libraries[i], stamp);
     }
     *key = hasher_key(&hasher);
     return true;

@@ -155,26 +155,29 @@ bool file_hash(const char *path, struct key *key, struct error *err)
     return ok;
 }
 
+static bool changed_since(const struct stat *info, double date_s)
+{
+    /* File times come from a clock that ticks every few milliseconds; on some
+     * file systems, every two seconds. */
+    double tick_s = info->st_ctim.tv_nsec ? 0.011 : 2;
+    double changed_s = (double)info->st_ctime + 1e-9 * info->st_ctim.tv_nsec;
+    /* A time far in the future is another machine's clock, not an edit. */
+    return changed_s + tick_s >= date_s && changed_s < clock_date_s() + 60;
+}
+
 bool file_changed_since(const char *path, double date_s)
 {
     struct stat info;
 
-    if (stat(path, &info) != 0)
-        return true;
-
-    /* File times come from a clock that ticks every few milliseconds; on some
-     * file systems, every two seconds. */
-    double tick_s = info.st_ctim.tv_nsec ? 0.011 : 2;
-    double changed_s = (double)info.st_ctime + 1e-9 * info.st_ctim.tv_nsec;
-    /* A time far in the future is another machine's clock, not an edit. */
-    return changed_s + tick_s >= date_s && changed_s < clock_date_s() + 60;
+    return stat(path, &info) != 0 || changed_since(&info, date_s);
 }
 
 bool file_stamp(const char *path, struct key *stamp)
 {
     struct stat info;
 
-    if (stat(path, &info) != 0 || file_changed_since(path, clock_date_s()))
+    *stamp = (struct key){0};
+    if (stat(path, &info) != 0)
         return false;
 
     const uint64_t facts[] = {
@@ -183,7 +186,7 @@ bool file_stamp(const char *path, struct key *stamp)
         info.st_ctim.tv_nsec,
     };
     *stamp = key_of(facts, sizeof facts);
-    return true;
+    return !changed_since(&info, clock_date_s());
 }
 
 static int create_beside(struct arena *arena, const char *path, char **tmp,

@@ -35,8 +35,9 @@ bool file_hash(const char *path, struct key *key, struct error *err);
 bool file_changed_since(const char *path, double date_s);
 bool file_holds(const char *path, struct bytes content);
 
-/* Stands for the file as it is now, by its metadata. False if it is missing,
- * or changed so lately that a second edit could leave the same metadata. */
+/* Stands for the file as it is now, by its metadata; zero if it is missing.
+ * False then, and if it changed so lately that a second edit could leave the
+ * same metadata. */
 bool file_stamp(const char *path, struct key *stamp);
 
 /* Replaces `path`: readers see all of it or the old file. Makes missing
