@@ -4,7 +4,9 @@ import math
 import random
 
 import pytest
+from pools import workload
 from runs import problem, results
+from stores import ask
 
 STRICT = "-Wall -Wextra -Wshadow -pedantic -Werror"
 HOSTILE = ['a "b', "*/ x /*", "x\n#error", "back\\", "??/", "é // c"]
@@ -92,6 +94,22 @@ def test_choosing_a_problem_and_a_device(box):
     export(box, "--format header --problem N=3", status=2)
     assert "lookup, csv" in export(box, "--format pdf", status=2).stderr
     assert "overwrite" in export(box, "--format csv -o results.json", status=2).stderr
+
+
+def test_two_kinds_of_one_name_stay_apart(box):
+    name = ask(box, "devices --backend command")["devices"][0]["name"]
+    lines = "[ $2 != odd ] || ms=$((10 - ms))"
+    keys = {"devices": ["cpu", "odd"], "device_kind": {"odd": name}}
+    workload(box, [2, 1, 3], lines, problems=[{"N": 1}], **keys)
+    devices = [entry["device"] for entry in box.tune()["problems"]]
+    assert all(device.startswith(f"{name} (") for device in devices)
+    assert "--device" in export(box, "--format header", status=2).stderr
+    for device, winner in zip(devices, (1, 3), strict=True):
+        argv = ["ctuner", "export", "--format=header", "--device", device]
+        assert f"#define X {winner}\n" in box.run(argv).stdout
+    groups = ask(box, "cover")["groups"]
+    assert [group["configs"] for group in groups] == [[{"X": 1}], [{"X": 3}]]
+    assert [p["winners"] for p in ask(box, "audit . .")["problems"]] == ["same"] * 2
 
 
 def test_csv(box):

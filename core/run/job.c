@@ -2,7 +2,9 @@
 
 #include "core/run/limits.h"
 
+#include <inttypes.h>
 #include <math.h>
+#include <string.h>
 
 static void free_scratch(void *job)
 {
@@ -90,6 +92,35 @@ bool job_list(struct job *job, const struct results *earlier, struct error *err)
     return true;
 }
 
+const char *job_device_name(const struct job *job)
+{
+    const struct run *run = job->run;
+    const struct device_info *own = job->kind->devices;
+    bool shares_name = false, shares_cores = false, shares_driver = false;
+
+    for (size_t i = 0; i < run->ntracks; i++) {
+        const struct device_info *other =
+            run->kinds[run->tracks[i].kind].devices;
+
+        if (run->tracks[i].stage != job->track->stage || other == own ||
+            strcmp(other->name, own->name) != 0)
+            continue;
+        shares_name = true;
+        shares_cores |= other->cores == own->cores;
+        shares_driver |= strcmp(other->driver, own->driver) == 0;
+    }
+    if (!shares_name)
+        return own->name;
+    if (!shares_cores)
+        return arena_printf(job->arena, "%s (%" PRId64 " core%s)", own->name,
+                            own->cores, own->cores == 1 ? "" : "s");
+    if (!shares_driver)
+        return arena_printf(job->arena, "%s (driver %s)", own->name,
+                            own->driver);
+    return arena_printf(job->arena, "%s (kind %.8s)", own->name,
+                        key_hex(device_kind_key(own)).text);
+}
+
 const char *job_describe(const struct job *job)
 {
     const struct run *run = job->run;
@@ -106,7 +137,7 @@ const char *job_describe(const struct job *job)
     }
     if (kinds > 1) {
         text_add(&text, text.size ? " on " : "");
-        text_printable(&text, job->kind->devices->name, false);
+        text_printable(&text, job_device_name(job), false);
     }
     return text_string(&text);
 }

@@ -84,6 +84,9 @@ bool job_shape(struct job *job, const struct results *earlier,
 bool job_list(struct job *job, const struct results *earlier,
               struct error *err);
 
+/* As the results name its kind of device: "A100", or "A100 (driver 570)" if the
+ * stage has another kind of that name. */
+const char *job_device_name(const struct job *job);
 /* "M=64 N=64", with the device if there are several kinds; may be "". */
 const char *job_describe(const struct job *job);
 struct bindings job_bindings(const struct job *job, const struct value *config);

@@ -181,7 +181,7 @@ static struct problem_result describe_job(const struct job *job)
 
     return (struct problem_result){
         .problem = *job->problem,
-        .device = device->name,
+        .device = job_device_name(job),
         .target = device->target,
         .cores = device->cores,
         .max_threads = device->max_threads,

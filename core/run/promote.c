@@ -21,7 +21,7 @@ static bool matches(const struct job *job, const struct stage_result *before,
 {
     const struct problem_result *problem = &before->problems[index];
     const struct stage *stage = job->run->spec.stages[job->track->stage - 1];
-    bool same_device = strcmp(problem->device, job->kind->devices->name) == 0;
+    bool same_device = strcmp(problem->device, job_device_name(job)) == 0;
     size_t kinds = before->nproblems / stage->nproblems;
 
     if (!problem->has_best)

@@ -147,7 +147,7 @@ static void json_dossier(struct json_writer *json, const struct dossier *it)
     if (it->job->stage->name)
         json_string(json, "stage", it->job->stage->name);
     bindings_to_json(json, "problem", it->job->problem);
-    json_string(json, "device", it->job->kind->devices->name);
+    json_string(json, "device", job_device_name(it->job));
     bindings_to_json(json, "config", &it->config);
     json_string(json, "status", status_name(it->verdict.status));
     if (it->verdict.detail)
