@@ -11,6 +11,7 @@ import termios
 
 import pytest
 from pools import workload
+from servers import wait_for
 from stores import ask, create, held_ninja, release
 
 VALUES = [1, 3, 9, 20, 30]
@@ -20,6 +21,25 @@ B_DIES = """
 [ "$1" = 1 ] || touch settled
 if [ -e settled ] && [ "$2" = b ]; then touch died; exit 1; fi
 while [ -e settled ] && [ ! -e died ]; do sleep 0.02; done
+"""
+
+
+# Preloaded, it holds a program before it asks whether the run has started.
+PAUSE = """
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+int stat(const char *path, struct stat *info)
+{
+    if (strstr(path, "/run/started")) {
+        mkdir("paused", 0777);
+        while (access("resume", F_OK))
+            usleep(20000);
+    }
+    return fstatat(AT_FDCWD, path, info, 0);
+}
 """
 
 
@@ -73,6 +93,22 @@ def test_each_state_of_a_run(box):
     assert status["work"] == {"compiled": 0, "timed": 2}
     assert status["problems"][0]["best"]["raced"]
     assert [d["state"] for d in status["devices"]] == ["idle"]
+
+
+def test_a_ninja_that_starts_during_a_look_is_not_taken_for_killed(box):
+    create(box, [1, 9])
+    box.write("pause.c", PAUSE)
+    box.run("cc -shared -fPIC pause.c -o pause.so && ctuner-gen")
+    asan = f"{box.env.get('ASAN_OPTIONS', '')}:verify_asan_link_order=0"
+    with watch(box, "--json", LD_PRELOAD="./pause.so", ASAN_OPTIONS=asan) as watcher:
+        try:
+            wait_for((box.dir / "paused").exists, "the first look")
+            with held_ninja(box, 9) as ninja:
+                box.write("resume", "")
+                assert json.loads(watcher.stdout.readline())["state"] == "running"
+                release(box, ninja)
+        finally:
+            watcher.kill()
 
 
 def test_a_report_shows_the_run_under_way_and_not_the_one_before(box):

@@ -136,7 +136,8 @@ enum run_phase run_phase(const struct run *run, double *elapsed_s)
     *elapsed_s = finished_s - started_s;
     if (!isnan(finished_s))
         return RUN_FINISHED;
-    if (!alive)
+    /* Nor is one that has started since the run was opened. */
+    if (!alive && run_owner(run->folder).pid == run->owner.pid)
         return isnan(started_s) ? RUN_PLANNED : RUN_INTERRUPTED;
     *elapsed_s = fmax(clock_date_s() - started_s, 0);
     return RUN_RUNNING;
