@@ -176,6 +176,17 @@ def test_opencl_gets_a_block_size_of_its_own(box):
     assert box.run("ctuner-gen --count").stdout == "6 raw, 6 valid\n"
 
 
+def test_opencl_vectors_get_their_whole_size(box):
+    source = """typedef uint16 wide;
+    kernel void k(global int8 *a, __global wide *b, global float3 *c, int n)
+    { a[0] = 0; b[0] = 0; c[0] = 0; }"""
+    assert [shape[1:3] for shape in shapes(init(box, "k.cl", source))[:3]] == [
+        ("i32", "N * 8"),
+        ("u32", "N * 16"),
+        ("f32", "N * 4"),
+    ]
+
+
 def test_a_size_macro_is_a_problem_and_a_header_hides_its_own(box):
     box.write("k.h", "#define SCALE 2.0f\n")
     source = """#include "k.h"

@@ -79,6 +79,17 @@ static struct tokens alias_in(const struct tokens *tokens, const char *name)
     return (struct tokens){0};
 }
 
+/* In OpenCL int8 is eight ints, and a vector of three takes the room of four.
+ */
+static void read_as_opencl(const char *word, struct formal *formal)
+{
+    if (word_in(word, " int8 int16 uint8 uint16 ")) {
+        formal->type = *word == 'u' ? "u32" : "i32";
+        formal->lanes = ends_with(word, "8") ? 8 : 16;
+    }
+    formal->lanes += formal->lanes == 3;
+}
+
 static void read_type(const struct finder *finder, struct tokens words,
                       int depth, struct formal *formal)
 {
@@ -92,6 +103,8 @@ static void read_type(const struct finder *finder, struct tokens words,
         formal->is_const |=
             !formal->is_pointer && word_in(word, " const __constant constant ");
         formal->is_local |= word_in(word, " __local local ");
+        formal->is_opencl |= word_in(
+            word, " __global global __constant constant __local local ");
         formal->is_pointer |= word_in(word, " * & ");
         is_unsigned |= word_is(word, "unsigned");
         if (!is_identifier(word) || word_in(word, qualifiers) ||
@@ -99,8 +112,11 @@ static void read_type(const struct finder *finder, struct tokens words,
             (formal->type && word_in(word, " int long ")))
             continue;
         if (!formal->type &&
-            (formal->type = element_type(word, &formal->lanes)))
+            (formal->type = element_type(word, &formal->lanes))) {
+            if (formal->is_opencl)
+                read_as_opencl(word, formal);
             continue;
+        }
         alias = alias_in(&all->code, word);
         alias = alias.words ? alias : alias_in(&all->directives, word);
         alias = alias.words ? alias : alias_in(&all->headers, word);

@@ -8,6 +8,7 @@ struct formal {
     const char *type; /* an element type of ours; NULL if it has none */
     int lanes;        /* 4 for a float4 */
     bool is_pointer, is_const, is_local;
+    bool is_opencl;         /* it names an address space */
     struct strings extents; /* of `float a[m][n]`, if each is one word */
 };
 
