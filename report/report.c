@@ -1,9 +1,9 @@
 /* ctuner report. */
 #include "backends/backends.h"
 #include "core/base/file.h"
-#include "core/base/flags.h"
 #include "core/run/gather.h"
 #include "report/commands.h"
+#include "report/operands.h"
 #include "report/view/views.h"
 
 #include <math.h>
@@ -151,23 +151,10 @@ static bool load(struct arena *arena, struct report_request *request,
     const char *folder = request->file ? request->file : request->folder;
 
     folder = folder ? folder : ".";
-    request->file = path_join(arena, folder, "results.json");
+    request->file = results_in(arena, folder);
     if (!file_exists(path_join(arena, folder, RUN_FOLDER)))
         return results_read(arena, request->file, results, err);
     return results_of_folder(arena, folder, backends, results, err);
-}
-
-/* `-o results.json` is an easy slip. */
-static bool check_output(struct arena *arena,
-                         const struct report_request *request,
-                         struct error *err)
-{
-    const char *to = request->output ? path_real(arena, request->output) : NULL;
-    const char *from = path_real(arena, request->file);
-
-    return !to || !from || strcmp(to, from) != 0 ||
-           error_input(err, "-o %s would overwrite the results themselves",
-                       request->output);
 }
 
 bool report_command(struct arena *arena, const char *const *argv,
@@ -183,7 +170,8 @@ bool report_command(struct arena *arena, const char *const *argv,
     if (!read_request(arena, argv, &request, err) ||
         !choose_format(&request, &format, err) ||
         !load(arena, &request, &results, err) ||
-        !check_output(arena, &request, err))
+        !check_output(arena, request.output,
+                      &(struct strings){&request.file, 1}, err))
         return false;
 
     struct overview overview = overview_of(arena, &results);

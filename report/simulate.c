@@ -5,11 +5,11 @@
 #include "core/recording/recording.h"
 #include "core/run/limits.h"
 #include "report/commands.h"
+#include "report/warning.h"
 #include "search/prior.h"
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -113,12 +113,8 @@ static bool read_recording(struct arena *arena, const char *path,
 {
     if (!recording_read(arena, path, recording, err))
         return false;
-    for (size_t i = 0; i < recording->warnings.count; i++) {
-        struct text line = {.arena = arena};
-
-        text_printable(&line, recording->warnings.items[i], false);
-        fprintf(stderr, "warning: %s\n", text_string(&line));
-    }
+    for (size_t i = 0; i < recording->warnings.count; i++)
+        warning("%s", recording->warnings.items[i]);
     return true;
 }
 

@@ -14,7 +14,9 @@ SMALL = "v2:16,16,4,16,16,8,1,1,1"
 
 
 def cover(box, *arguments, **env):
-    done = box.run(["ctuner", "cover", "--json", *arguments], **env)
+    """The default limit would leave each of many groups under a second."""
+    argv = ["ctuner", "cover", "--json", "--time-limit=100000", *arguments]
+    done = box.run(argv, **env)
     return json.loads(done.stdout)["groups"]
 
 
@@ -349,6 +351,7 @@ def test_large_results_are_read_a_problem_at_a_time(box):
         ("problem,time_ms\np,1\n", "", "no column 'config'"),
         ("problem,config,time_ms\n", "", "no measurement"),
         (CLEAN, "--threshold 93", "--threshold"),
+        (CLEAN, "-o ./t.csv", "would overwrite"),
         (CLEAN, "--k 0", "--k"),
         (CLEAN, "--time-limit 0", "--time-limit"),
         (CLEAN, "--thresholds 0.9,x", "--thresholds"),

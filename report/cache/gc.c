@@ -6,6 +6,7 @@
 #include "report/cache/lines.h"
 #include "report/cache/units.h"
 #include "report/cache/verbs.h"
+#include "report/plural.h"
 
 #include <errno.h>
 #include <math.h>

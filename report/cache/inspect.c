@@ -3,6 +3,7 @@
 #include "report/cache/lines.h"
 #include "report/cache/units.h"
 #include "report/cache/verbs.h"
+#include "report/plural.h"
 
 #include <errno.h>
 #include <unistd.h>

@@ -5,6 +5,7 @@
 #include "report/cache/inventory.h"
 #include "report/cache/units.h"
 #include "report/cache/verbs.h"
+#include "report/plural.h"
 #include "report/warning.h"
 
 #include <math.h>

@@ -1,5 +1,7 @@
 #include "report/cache/units.h"
 
+#include "report/plural.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,9 +71,4 @@ const char *size_text(struct arena *arena, uint64_t bytes)
         return count_text(arena, bytes, "byte");
     return arena_printf(arena, "%.1f %s", (double)bytes / unit->worth,
                         unit->names[2]);
-}
-
-const char *count_text(struct arena *arena, size_t count, const char *noun)
-{
-    return arena_printf(arena, "%zu %s%s", count, noun, count == 1 ? "" : "s");
 }

@@ -1,4 +1,4 @@
-/* Sizes, ages and counts as people type and read them. */
+/* Sizes and ages as people type and read them. */
 #pragma once
 
 #include "core/base/error.h"
@@ -12,5 +12,3 @@ bool age_parse(const char *option, const char *text, double *seconds,
                struct error *err);
 
 const char *size_text(struct arena *arena, uint64_t bytes);
-/* "1 log", "2 logs". */
-const char *count_text(struct arena *arena, size_t count, const char *noun);

@@ -206,9 +206,7 @@ static struct strings choose_files(struct arena *arena, const char *folder,
     if (operands->words.count || operands->rest.count)
         files = results_operands(arena, operands, &(struct strings){0});
     if (folder || files.count == 1)
-        strings_add(arena, &files,
-                    folder ? path_join(arena, folder, "results.json")
-                           : "results.json");
+        strings_add(arena, &files, results_in(arena, folder ? folder : ""));
     return files;
 }
 

@@ -60,7 +60,8 @@ bool cover_command(struct arena *arena, const char *const *argv,
 
     struct strings files = results_operands(arena, &operands, &folders);
 
-    if (!cover_find(arena, &files, &options, &cover, err))
+    if (!check_output(arena, output, &files, err) ||
+        !cover_find(arena, &files, &options, &cover, err))
         return false;
     cover_print_json(&stored, &cover, &options);
     cover_print_text(&shown, &cover, &options);

@@ -1,5 +1,7 @@
 #include "report/cover/print.h"
 
+#include "report/plural.h"
+
 #include <math.h>
 
 enum {
@@ -156,8 +158,8 @@ static void print_list(struct text *out, struct goal goal,
 {
     const struct list *list = &cover->list;
 
-    text_printf(out, "  %zu configuration%s, ", list->configs.count,
-                list->configs.count == 1 ? "" : "s");
+    text_printf(out, "  %s, ",
+                count_text(out->arena, list->configs.count, "configuration"));
     print_proof(out, goal, list);
     text_add(out, "\n  ");
     print_quality(out, cover->group, &cover->quality, goal.threshold);

@@ -74,8 +74,7 @@ static bool add_result(struct cover_data *data, const char *path,
 
     for (size_t i = 0; i < result->ncandidates; i++) {
         const struct candidate_result *candidate = &result->candidates[i];
-        double cost = isnan(candidate->objective) ? candidate->time_ms
-                                                  : candidate->objective;
+        double cost = candidate_cost(candidate);
         size_t known = group->nconfigs;
 
         if (candidate->verdict.status != STATUS_OK || isnan(cost))

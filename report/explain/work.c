@@ -1,8 +1,9 @@
 /* Counts the compiles and timings of a run by their reasons. */
 #include "core/run/trail.h"
-#include "report/cache/units.h"
 #include "report/explain/explain.h"
 #include "report/explain/reasons.h"
+#include "report/operands.h"
+#include "report/plural.h"
 
 #include <string.h>
 
@@ -150,7 +151,7 @@ static struct account *account_of_last(struct arena *arena, const char *folder)
         return NULL;
 
     struct account *account = take_account(last, &last->events, TRAIL_BEFORE);
-    const char *path = path_join(arena, folder, "results.json");
+    const char *path = results_in(arena, folder);
     struct results told;
     if (run_phase(&last->run, &elapsed_s) == RUN_FINISHED &&
         results_read(arena, path, &told, &ignored))

@@ -2,7 +2,6 @@
 
 #include "core/base/file.h"
 #include "report/export/export.h"
-#include "report/export/t4.h"
 #include "report/operands.h"
 
 #include <string.h>
@@ -13,23 +12,6 @@ enum needs {
     NEEDS_WINNERS,
 };
 
-/* The chosen problems, as one run. */
-static bool export_chosen_t4(const struct request *request, struct text *out,
-                             struct error *err)
-{
-    struct results results = *request->tuned[0].results;
-    struct stage_result stage = *request->tuned[0].stage;
-
-    stage.problems =
-        NEW(request->arena, struct problem_result, request->ntuned);
-    stage.nproblems = request->ntuned;
-    for (size_t i = 0; i < request->ntuned; i++)
-        stage.problems[i] = *request->tuned[i].result;
-    results.stages = &stage;
-    results.nstages = 1;
-    return export_t4(request->arena, &results, out, err);
-}
-
 static const struct format {
     const char *name, *suffix;
     enum needs needs;
@@ -38,7 +20,7 @@ static const struct format {
     {"header", ".h", NEEDS_WINNERS, export_header},
     {"lookup", NULL, NEEDS_WINNERS, export_lookup},
     {"csv", ".csv", NEEDS_RESULTS, export_csv},
-    {"t4", NULL, NEEDS_RESULTS, export_chosen_t4},
+    {"t4", NULL, NEEDS_RESULTS, export_t4},
     {"rocmlir-db", NULL, NEEDS_WINNERS, export_rocmlir_db},
     {"rocmlir-inc", ".inc", NEEDS_FILES, export_rocmlir_inc},
 };
@@ -65,28 +47,13 @@ static const struct format *find_format(struct arena *arena, const char *name,
     return NULL;
 }
 
-static bool check_output(const struct request *request, struct error *err)
-{
-    const char *output =
-        request->output ? path_real(request->arena, request->output) : NULL;
-
-    for (size_t i = 0; output && i < request->files.count; i++) {
-        const char *input = path_real(request->arena, request->files.items[i]);
-
-        if (input && !strcmp(input, output))
-            return error_input(err, "-o would overwrite the input %s",
-                               request->output);
-    }
-    return true;
-}
-
 static bool export(const struct format *format, struct request *request,
                    struct error *err)
 {
     struct text out = {.arena = request->arena};
     bool winners = format->needs == NEEDS_WINNERS || request->winners_only;
 
-    if (!check_output(request, err))
+    if (!check_output(request->arena, request->output, &request->files, err))
         return false;
     if (format->needs == NEEDS_FILES && request->problems.count)
         return error_input(err, "%s takes --where, not --problem",

@@ -31,8 +31,8 @@ struct request {
 typedef bool format_fn(const struct request *request, struct text *out,
                        struct error *err);
 
-format_fn export_header, export_lookup, export_csv, export_rocmlir_db,
-    export_rocmlir_inc;
+format_fn export_header, export_lookup, export_csv, export_t4,
+    export_rocmlir_db, export_rocmlir_inc;
 
 /* Fills `tuned` from the files. */
 bool export_load(struct request *request, struct error *err);

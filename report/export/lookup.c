@@ -5,6 +5,7 @@
 #include "report/export/translate.h"
 
 #include "core/base/assets.h"
+#include "report/plural.h"
 #include "report/warning.h"
 
 #include <string.h>
@@ -283,8 +284,8 @@ bool export_lookup(const struct request *request, struct text *out,
     text_add(&code, prefixed_asset(&l, "report/assets/lookup_search.h.in"));
     write_entry_point(&l, &code);
 
-    text_printf(out, "/* By ctuner export: %zu problem%s tuned on ",
-                l.table.nrows, l.table.nrows == 1 ? "" : "s");
+    text_printf(out, "/* By ctuner export: %s tuned on ",
+                count_text(l.arena, l.table.nrows, "problem"));
     c_comment(out, *device ? device : "one device");
     text_printf(out, ".\n * Call %s_lookup, at the end of this file. */\n",
                 l.prefix);

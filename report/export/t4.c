@@ -1,4 +1,8 @@
-#include "report/export/t4.h"
+/* T4, the format that autotuners share: the candidates that were measured. With
+ * several problems or devices, a configuration also holds what tells them
+ * apart.
+ */
+#include "report/export/export.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,18 +20,17 @@ struct variety {
     bool problems, devices;
 };
 
-static struct variety variety_of(const struct stage_result *stage)
+static struct variety variety_of(const struct request *request)
 {
-    const struct problem_result *first = stage->problems;
+    const struct problem_result *first = request->tuned[0].result;
     struct variety variety = {0};
 
-    for (size_t i = 1; i < stage->nproblems; i++) {
-        const struct problem_result *other = &stage->problems[i];
+    for (size_t i = 1; i < request->ntuned; i++) {
+        const struct problem_result *other = request->tuned[i].result;
 
         variety.problems |= !key_equal(bindings_key(&first->problem),
                                        bindings_key(&other->problem));
-        variety.devices |= first->device && other->device &&
-                           strcmp(first->device, other->device) != 0;
+        variety.devices |= strcmp(first->device, other->device) != 0;
     }
     return variety;
 }
@@ -113,28 +116,27 @@ static size_t write_problem(struct json_writer *json,
     return written;
 }
 
-bool export_t4(struct arena *arena, const struct results *results,
-               struct text *out, struct error *err)
+bool export_t4(const struct request *request, struct text *out,
+               struct error *err)
 {
-    const struct stage_result *stage = results_last(results);
-    struct variety variety = variety_of(stage);
+    const struct tuned *first = &request->tuned[0];
+    struct variety variety = variety_of(request);
     struct json_writer json = {.out = out, .pretty_depth = 2};
     size_t written = 0;
 
-    (void)arena;
     json_object(&json, NULL);
     json_string(&json, "schema_version", "1.0.0");
     json_object(&json, "metadata");
     json_string(&json, "timeunit", "milliseconds");
-    json_string(&json, "name", results->name);
-    if (stage->nproblems && !variety.devices)
-        json_string(&json, "device", stage->problems->device);
-    if (stage->nproblems && !variety.problems)
-        bindings_to_json(&json, "problem", &stage->problems->problem);
+    json_string(&json, "name", first->results->name);
+    if (!variety.devices)
+        json_string(&json, "device", first->result->device);
+    if (!variety.problems)
+        bindings_to_json(&json, "problem", &first->result->problem);
     json_end_object(&json);
     json_array(&json, "results");
-    for (size_t i = 0; i < stage->nproblems; i++)
-        written += write_problem(&json, &stage->problems[i], variety);
+    for (size_t i = 0; i < request->ntuned; i++)
+        written += write_problem(&json, request->tuned[i].result, variety);
     json_end_array(&json);
     json_end_object(&json);
     text_char(out, '\n');

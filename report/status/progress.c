@@ -4,6 +4,7 @@
 #include "core/base/clock.h"
 #include "core/run/gather.h"
 #include "core/run/turns.h"
+#include "report/operands.h"
 
 #include <math.h>
 
@@ -98,7 +99,7 @@ static struct device_progress look_at_device(struct run *run, size_t kind,
 static bool find_results(struct run *run, struct progress *progress,
                          struct backlog *backlog, struct error *err)
 {
-    const char *path = path_join(run->arena, run->folder, "results.json");
+    const char *path = results_in(run->arena, run->folder);
 
     if (progress->phase == RUN_FINISHED && file_exists(path))
         return results_read(run->arena, path, &progress->results, err);
