@@ -1,5 +1,7 @@
 #include "report/audit/audit.h"
 
+#include "report/plural.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -28,19 +30,37 @@ static bool same_device(const struct problem_result *a,
     return !strcmp(a->device, b->device);
 }
 
+static struct key key_with_device(const struct problem_result *result)
+{
+    struct key problem = bindings_key(&result->problem);
+    struct key device = key_of(result->device, strlen(result->device));
+
+    return (struct key){problem.high ^ device.high, problem.low ^ device.low};
+}
+
+/* Each problem, with its device and without. */
+static struct map index_problems(struct arena *arena,
+                                 const struct stage_result *stage)
+{
+    struct map index = {.arena = arena};
+
+    for (size_t i = stage->nproblems; i-- > 0;) {
+        struct problem_result *result = &stage->problems[i];
+
+        map_put(&index, key_with_device(result), result);
+        map_put(&index, bindings_key(&result->problem), result);
+    }
+    return index;
+}
+
 /* The same problem, on the same kind of device if there is one. */
 static const struct problem_result *
-find_match(const struct stage_result *stage, const struct key *keys,
-           const struct problem_result *wanted)
+find_match(const struct map *index, const struct problem_result *wanted)
 {
-    const struct problem_result *found = NULL;
-    struct key key = bindings_key(&wanted->problem);
+    const struct problem_result *found =
+        map_get(index, key_with_device(wanted));
 
-    for (size_t i = 0; i < stage->nproblems; i++)
-        if (key_equal(keys[i], key) &&
-            (!found || same_device(&stage->problems[i], wanted)))
-            found = &stage->problems[i];
-    return found;
+    return found ? found : map_get(index, bindings_key(&wanted->problem));
 }
 
 static const char *keep_reason(struct auditor *a, const char *why)
@@ -192,24 +212,22 @@ static void add_warning(struct auditor *a, size_t count, const char *what)
 {
     if (count)
         strings_add(a->arena, &a->audit->warnings,
-                    arena_printf(a->arena, "for %zu problem%s, %s", count,
-                                 count == 1 ? "" : "s", what));
+                    arena_printf(a->arena, "for %s, %s",
+                                 count_text(a->arena, count, "problem"), what));
 }
 
 static bool audit_stages(struct auditor *a, const struct stage_result *narrow,
                          const struct stage_result *wide, struct error *err)
 {
-    struct key *keys = NEW(a->arena, struct key, narrow->nproblems + 1);
+    struct map index = index_problems(a->arena, narrow);
     bool *matched = NEW(a->arena, bool, narrow->nproblems + 1);
     size_t unmatched = narrow->nproblems;
 
-    for (size_t i = 0; i < narrow->nproblems; i++)
-        keys[i] = bindings_key(&narrow->problems[i].problem);
     for (size_t i = 0; i < wide->nproblems; i++) {
-        struct problem_audit one = {
-            .wide = &wide->problems[i],
-            .narrow = find_match(narrow, keys, &wide->problems[i]),
-            .is_rate = wide->is_rate};
+        struct problem_audit one = {.wide = &wide->problems[i],
+                                    .narrow =
+                                        find_match(&index, &wide->problems[i]),
+                                    .is_rate = wide->is_rate};
 
         if (!audit_problem(a, &one, err))
             return false;

@@ -26,7 +26,16 @@ struct row {
     const struct stage_result *stage;
     const struct problem_result *problem;
     struct counts counts;
+    bool names_device; /* its stage has several kinds */
 };
+
+static bool has_several_kinds(const struct stage_result *stage)
+{
+    for (size_t i = 1; i < stage->nproblems; i++)
+        if (strcmp(stage->problems[i].device, stage->problems->device) != 0)
+            return true;
+    return false;
+}
 
 static size_t list_rows(struct arena *arena, const struct results *results,
                         struct row **rows)
@@ -35,11 +44,14 @@ static size_t list_rows(struct arena *arena, const struct results *results,
 
     *rows = NULL;
     for (size_t s = 0; s < results->nstages; s++) {
+        bool several = has_several_kinds(&results->stages[s]);
+
         for (size_t i = 0; i < results->stages[s].nproblems; i++) {
             struct row *row = &PUSH(arena, *rows, count);
 
             row->stage = &results->stages[s];
             row->problem = &row->stage->problems[i];
+            row->names_device = several;
             counts_add(&row->counts, row->problem);
         }
     }
@@ -91,14 +103,12 @@ static const char *row_name(struct arena *arena, const struct results *results,
 {
     const struct stage_result *stage = row->stage;
     const char *problem = bindings_describe(arena, &row->problem->problem);
-    bool staged = results->nstages > 1 && stage->name, several = false;
+    bool staged = results->nstages > 1 && stage->name;
 
-    for (size_t i = 0; i < stage->nproblems && !several; i++)
-        several = strcmp(stage->problems[i].device, row->problem->device) != 0;
     return arena_printf(arena, "%s%s%s%s%s", staged ? stage->name : "",
                         staged ? " " : "", *problem || staged ? problem : "-",
-                        several ? " on " : "",
-                        several ? row->problem->device : "");
+                        row->names_device ? " on " : "",
+                        row->names_device ? row->problem->device : "");
 }
 
 static const char *row_state(const struct problem_result *problem)
