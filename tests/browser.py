@@ -1,6 +1,7 @@
 """Runs a script in a report's page, in headless Chromium."""
 
 import json
+import os
 import re
 import subprocess
 from urllib.parse import unquote
@@ -22,12 +23,14 @@ function enter(node, value) {
 
 
 def chromium(page, *options):
-    """The page is ours and local; a container has no sandbox to offer."""
+    """The page is ours and local; a container has no sandbox to offer, little
+    shared memory, and perhaps no home."""
     command = [
         "chromium",
         "--headless",
         "--no-sandbox",
         "--disable-gpu",
+        "--disable-dev-shm-usage",
         "--disable-background-networking",
         "--disable-component-update",
         "--no-first-run",
@@ -35,7 +38,8 @@ def chromium(page, *options):
         *options,
         page.as_uri(),
     ]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=200)
+    env = {**os.environ, "HOME": str(page.parent)}
+    done = subprocess.run(command, env=env, capture_output=True, text=True, timeout=200)
     assert done.returncode == 0, done.stderr
     return done.stdout
 

@@ -40,6 +40,7 @@ def create(box, values=(1, 2, 3, 9), scale=1, folder=".", **keys):
         "search": {"finalists": 1},
         "parameters": {"X": list(values)},
         "baseline": {"X": 1},
+        "timeouts": {"run": 900},  # a held candidate must outlast any test
     }
     box.write(f"{folder}/ctuner.json", spec | keys)
 

@@ -9,7 +9,7 @@ import tarfile
 import time
 
 import pytest
-from sandbox import Sandbox, work
+from sandbox import ROOT, Sandbox, work
 from stores import (
     artifacts,
     ask,
@@ -396,19 +396,21 @@ def test_a_flawed_archive_is_refused_whole(box, original, flaw):
     assert not box.cache.exists()
 
 
-def test_a_cut_or_flipped_archive_never_imports_a_part(tuned):
+def test_a_cut_or_flipped_archive_never_imports_a_part(box):
+    """Of a fixed store, so that the damage is the same on every machine."""
+    shutil.copytree(ROOT / "tests/fixtures/format1/store", box.cache)
     rng = random.Random(2)
     for name in ("a.zst", "a.gz"):
-        tuned.run(f"ctuner cache export {name}")
-        whole = (tuned.dir / name).read_bytes()
+        box.run(f"ctuner cache export {name}")
+        whole = (box.dir / name).read_bytes()
         for _ in range(12):
             at = rng.randrange(len(whole))
             rest = bytes([whole[at] ^ 4]) + whole[at + 1 :]
-            tuned.write("bad", whole[:at] + rng.choice([b"", rest]))
-            status = tuned.run("ctuner cache import bad --cache b", None).returncode
-            found = status, records(tuned.dir / "b")
-            assert found in [(0, records(tuned.cache)), (2, {})]
-            shutil.rmtree(tuned.dir / "b", ignore_errors=True)
+            box.write("bad", whole[:at] + rng.choice([b"", rest]))
+            status = box.run("ctuner cache import bad --cache b", None).returncode
+            found = status, records(box.dir / "b")
+            assert found in [(0, records(box.cache)), (2, {})]
+            shutil.rmtree(box.dir / "b", ignore_errors=True)
 
 
 def test_import_stops_at_its_size_limit(box, original):

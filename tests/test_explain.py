@@ -148,17 +148,21 @@ def test_a_search_and_the_files_of_a_command(box):
     assert list(foretold(box)) == ["bench changed"]
 
 
-def test_an_interrupted_run_and_a_raised_timeout(box):
+def test_an_interrupted_run(box):
     create(box, [1, 2, 9])
     box.run("ctuner-gen")
     with held_ninja(box, 9):
         pass
     assert foretold(box) == {"the run before had not got to it": (0, 1)}
-    create(box, [1, 2, 9], timeouts={"run": 1})
+
+
+def test_a_raised_timeout(box):
+    """Under the short limit runs only what is sure to pass it."""
+    create(box, [1], timeouts={"run": 0.2})
     box.write("hold", "")
-    box.ninja(HOLD="9")
-    create(box, [1, 2, 9], timeouts={"run": 30})
-    assert run_and_explain(box) == {"the run timeout rose from 1 s to 30 s": (0, 1)}
+    box.tune(status=1, HOLD="1")
+    create(box, [1], timeouts={"run": 900})
+    assert run_and_explain(box) == {"the run timeout rose from 0.2 s to 900 s": (0, 1)}
 
 
 def test_the_commands_rebuild_the_very_artifact(box, project):

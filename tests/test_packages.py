@@ -142,13 +142,11 @@ def check_that_it_brings_its_libraries(box, prefix):
 
 @pytest.mark.heavy
 def test_each_package_works_with_the_checkout_gone(box):
-    # So that the clone has what is checked out here, committed or not.
-    files = box.run(["git", "-C", ROOT, "ls-files", "-z"]).stdout
-    for name in filter(None, files.split("\0")):
-        (box.dir / "origin" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(ROOT / name, box.dir / "origin" / name)
+    # What is here, committed or not, whoever owns it and even without a .git.
+    box.run("git init -q origin")
+    box.run(["git", "--git-dir=origin/.git", "--work-tree", ROOT, "add", "--all"])
     identity = "-c user.name=test -c user.email=test@example.invalid"
-    box.run(f"git init -q && git add . && git {identity} commit -qm x", cwd="origin")
+    box.run(f"git {identity} commit -qm x", cwd="origin")
     box.run(["git", "clone", "-q", (box.dir / "origin").as_uri(), "clone"])
     make = ["make", "install", "deb", "tarball", f"PREFIX={box.dir / 'installed'}"]
     # Without optimisation, which is most of the time of a build.
