@@ -10,7 +10,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 static bool compiles(const struct code *code)
 {
@@ -184,14 +183,6 @@ static bool describe_run(const struct subject *subject, struct hasher *hasher,
     return true;
 }
 
-static void show_words(struct text *out, const struct strings *words)
-{
-    for (size_t i = 0; i < words->count; i++) {
-        text_add(out, i > 0 ? " " : "");
-        text_shell_word(out, words->items[i]);
-    }
-}
-
 static void show_command(struct text *out, const struct strings *env,
                          const struct strings *argv, const char *const *texts)
 {
@@ -208,7 +199,7 @@ static void show_command(struct text *out, const struct strings *env,
             strings_add(out->arena, &line, env->items[i]);
     strings_add_all(out->arena, &line, argv);
     line = marks_fill(out->arena, &line, texts);
-    show_words(out, &line);
+    text_shell_words(out, &line);
     text_char(out, '\n');
 }
 

@@ -20,7 +20,7 @@ struct runner {
     struct arena arena;
     const char *name;
     struct map known_files;
-    struct servers servers;
+    struct server_list servers;
     size_t samples;
 };
 

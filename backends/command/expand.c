@@ -91,10 +91,7 @@ static bool splice(const struct subject *subject, enum mark mark,
     if (!(mark == MARK_DEFINES ? list_defines(subject, &list, err)
                                : list_flags(subject, &list, err)))
         return false;
-    for (size_t i = 0; i < list.count; i++) {
-        text_add(&line, i > 0 ? " " : "");
-        text_shell_word(&line, list.items[i]);
-    }
+    text_shell_words(&line, &list);
     texts[mark] = text_string(&line);
     for (size_t i = 0; i < words->count; i++) {
         if (strcmp(words->items[i], marks[mark].text) != 0) {

@@ -32,23 +32,6 @@ bool script_write_files(struct arena *arena, const struct script *script,
     return write_once(texts[MARK_SOURCE], script->source, err);
 }
 
-static const char *replace_all(struct arena *arena, const char *word,
-                               const char *old, const char *new)
-{
-    struct text out = {.arena = arena};
-    const char *found;
-
-    while ((found = strstr(word, old))) {
-        text_append(&out, word, (size_t)(found - word));
-        text_add(&out, new);
-        word = found + strlen(old);
-    }
-    if (out.size == 0)
-        return word;
-    text_add(&out, word);
-    return text_string(&out);
-}
-
 static const char *portable(struct arena *arena, const struct script *script,
                             const char *word)
 {
@@ -58,11 +41,11 @@ static const char *portable(struct arena *arena, const struct script *script,
         const char *path = script->files.items[i].path;
 
         if (*path == '/' && !script->files.items[i].on_path)
-            word = replace_all(arena, word, path, strrchr(path, '/'));
+            word = string_replace(arena, word, path, strrchr(path, '/'));
     }
     if (strcmp(script->folder, "/") == 0)
         return word;
-    return replace_all(arena, word, script->folder, "\x02here\x03");
+    return string_replace(arena, word, script->folder, "\x02here\x03");
 }
 
 static void hash_words(struct arena *arena, const struct script *script,

@@ -71,7 +71,7 @@ static void stop(struct server *server, double wait_s,
     *server = (struct server){0};
 }
 
-void servers_stop(struct servers *servers)
+void servers_stop(struct server_list *servers)
 {
     for (size_t i = 0; i < MAX_SERVERS; i++)
         stop(&servers->items[i], grace_s, NULL);
@@ -90,7 +90,7 @@ static struct key name_of(struct arena *arena, const struct command *command)
 }
 
 /* The one of that name if it still runs; else the place for it, emptied. */
-static struct server *find(struct servers *servers, struct key name)
+static struct server *find(struct server_list *servers, struct key name)
 {
     struct server *oldest = servers->items;
 
@@ -272,7 +272,7 @@ static bool judge_silence(struct exchange *exchange, struct server *server,
                  err);
 }
 
-bool servers_ask(struct arena *arena, struct servers *servers,
+bool servers_ask(struct arena *arena, struct server_list *servers,
                  const struct command *command, double start_timeout_s,
                  struct process_result *result, struct verdict *verdict,
                  struct error *err)

@@ -10,7 +10,7 @@ enum {
 };
 
 /* Starts as {0}. */
-struct servers {
+struct server_list {
     struct server {
         struct key name; /* of its command; zero if it is not running */
         struct child child;
@@ -25,8 +25,8 @@ const char *request_line(struct arena *arena, const struct script *script,
 /* Sends `command->input` to the program, which it starts if need be. Unless the
  * verdict is a failure, `result` has its answer as `out` and its log as `err`.
  */
-bool servers_ask(struct arena *arena, struct servers *servers,
+bool servers_ask(struct arena *arena, struct server_list *servers,
                  const struct command *command, double start_timeout_s,
                  struct process_result *result, struct verdict *verdict,
                  struct error *err);
-void servers_stop(struct servers *servers);
+void servers_stop(struct server_list *servers);

@@ -17,7 +17,7 @@ static const char *key_of_flag(struct arena *arena, const char *flag)
     if (!starts_with(flag, "--"))
         return NULL;
     const char *name = scan_between(arena, flag, "--", "=");
-    const char *key = scan_replace(arena, name, "-", "_");
+    const char *key = string_replace(arena, name, "-", "_");
 
     for (const char *const *known = settings_keys; *known; known++)
         if (strcmp(*known, key) == 0 && strcmp(key, "model") != 0 &&

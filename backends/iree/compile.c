@@ -270,9 +270,7 @@ bool module_show(const struct subject *subject, struct text *out,
     struct strings argv =
         command_line(&unit, unit.dispatch ? dispatch_file : unit.model->path,
                      "candidate.vmfb", subject->arena);
-    for (size_t i = 0; i < argv.count; i++) {
-        text_shell_word(out, argv.items[i]);
-        text_char(out, i + 1 < argv.count ? ' ' : '\n');
-    }
+    text_shell_words(out, &argv);
+    text_char(out, '\n');
     return true;
 }

@@ -100,7 +100,7 @@ static bool strip(const struct model *model, const char *file,
     return true;
 }
 
-/* Compiles the model as far as `phase`, and gives its text at that point. */
+/* Compiles the model as far as `flags` say, and gives its text there. */
 static bool lower_model(const struct model *model, const char *folder,
                         const char *const *flags, struct bytes *text,
                         struct error *err)
@@ -181,7 +181,7 @@ static struct key essence(struct arena *arena, const char *text)
     struct hasher hasher = hasher_start(arena, "iree dispatch 1");
     const char *name = scan_symbol(arena, text, "executable private @");
 
-    text = name && *name ? scan_replace(arena, text, name, "dispatch") : text;
+    text = name && *name ? string_replace(arena, text, name, "dispatch") : text;
     for (char *line; (line = scan_line(arena, &text));) {
         char *offset = strstr(line, " offset(%c");
 

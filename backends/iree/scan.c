@@ -58,19 +58,6 @@ struct strings scan_split(struct arena *arena, const char *text, char separator)
     return pieces;
 }
 
-const char *scan_replace(struct arena *arena, const char *text, const char *old,
-                         const char *new)
-{
-    struct text out = {.arena = arena};
-
-    for (const char *at; (at = strstr(text, old)); text = at + strlen(old)) {
-        text_append(&out, text, at - text);
-        text_add(&out, new);
-    }
-    text_add(&out, text);
-    return text_string(&out);
-}
-
 /* The printer writes a quote within a string as \22. */
 const char *scan_without_strings(struct arena *arena, const char *text)
 {

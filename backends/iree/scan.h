@@ -17,9 +17,6 @@ char *scan_line(struct arena *arena, const char **cursor);
 /* The pieces between separators, without spaces around them or empty ones. */
 struct strings scan_split(struct arena *arena, const char *text,
                           char separator);
-/* `text` with each `old` replaced. */
-const char *scan_replace(struct arena *arena, const char *text, const char *old,
-                         const char *new);
 
 /* Users' names and attributes are strings, and must not be taken for code. This
  * copy has every string emptied. */

@@ -64,7 +64,7 @@ bool settings_refuse(const struct spec *spec, const cJSON *node,
 {
     if (spec->options->spec_text)
         return error_input(err, "--%s %s",
-                           scan_replace(spec->arena, node->string, "_", "-"),
+                           string_replace(spec->arena, node->string, "_", "-"),
                            why);
     return error_at_node(err, &spec->doc, node, "'%s' %s", node->string, why);
 }
@@ -201,7 +201,7 @@ static void add_flag_lines(struct arena *arena, const char *text,
                            struct strings *flags)
 {
     struct strings lines =
-        scan_split(arena, scan_replace(arena, text, "\r", "\n"), '\n');
+        scan_split(arena, string_replace(arena, text, "\r", "\n"), '\n');
 
     for (size_t i = 0; i < lines.count; i++) {
         const char *line = lines.items[i];
@@ -209,9 +209,9 @@ static void add_flag_lines(struct arena *arena, const char *text,
         if (line[0] == '#' || starts_with(line, "//"))
             continue;
         line = arena_copy(arena, line, strlen(line) - ends_with(line, " \\"));
-        line = scan_replace(arena, line, "\t--", "\n--");
+        line = string_replace(arena, line, "\t--", "\n--");
         struct strings words =
-            scan_split(arena, scan_replace(arena, line, " --", "\n--"), '\n');
+            scan_split(arena, string_replace(arena, line, " --", "\n--"), '\n');
         for (size_t j = 0; j < words.count; j++)
             strings_add(arena, flags, unquote(arena, words.items[j]));
     }

@@ -36,6 +36,22 @@ bool is_identifier_char(char c)
     return c && strchr(LETTERS DIGITS, c);
 }
 
+const char *string_replace(struct arena *arena, const char *string,
+                           const char *old, const char *with)
+{
+    struct text out = {.arena = arena};
+
+    if (!strstr(string, old))
+        return string;
+    for (const char *at; (at = strstr(string, old));) {
+        text_append(&out, string, (size_t)(at - string));
+        text_add(&out, with);
+        string = at + strlen(old);
+    }
+    text_add(&out, string);
+    return text_string(&out);
+}
+
 void strings_add(struct arena *arena, struct strings *list, const char *item)
 {
     size_t used = list->items ? list->count + 1 : 0; /* with the NULL */
@@ -198,6 +214,14 @@ void text_shell_word(struct text *text, const char *string)
             text_char(text, *string);
     }
     text_char(text, '\'');
+}
+
+void text_shell_words(struct text *text, const struct strings *words)
+{
+    for (size_t i = 0; i < words->count; i++) {
+        text_add(text, i > 0 ? " " : "");
+        text_shell_word(text, words->items[i]);
+    }
 }
 
 size_t utf8_length(const char *string)

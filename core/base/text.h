@@ -31,6 +31,9 @@ bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
 bool is_identifier(const char *string);
 bool is_identifier_char(char c);
+/* With each `old`, which is not empty, replaced. It may be `string` itself. */
+const char *string_replace(struct arena *arena, const char *string,
+                           const char *old, const char *with);
 
 /* Keeps the pointer, not a copy. */
 void strings_add(struct arena *arena, struct strings *list, const char *item);
@@ -58,6 +61,8 @@ void text_duration(struct text *text, double ms);
 void text_time_or_rate(struct text *text, double ms, bool is_rate);
 /* One word that a POSIX shell reads back as `string`. */
 void text_shell_word(struct text *text, const char *string);
+/* Such words, with spaces between them. */
+void text_shell_words(struct text *text, const struct strings *words);
 /* Safe on a terminal: control characters and invalid UTF-8 become escapes.
  * Newlines and tabs stay if `multiline`. */
 void text_printable(struct text *text, const char *string, bool multiline);
