@@ -2,6 +2,7 @@
 #include "backends/cuda/cuda.h"
 #include "backends/cuda/monitor.h"
 #include "backends/cuda/support.h"
+#include "backends/gpu/ordinals.h"
 #include "core/base/file.h"
 
 #include <stdio.h>

@@ -1,5 +1,6 @@
 /* Finding and opening a GPU, and its memory. */
 #include "backends/gpu/gpu.h"
+#include "backends/gpu/ordinals.h"
 
 #include <stdlib.h>
 

@@ -1,6 +1,7 @@
 #include "backends/opencl/api.h"
 
 #include "backends/common/cpu.h"
+#include "backends/gpu/ordinals.h"
 
 #include <CL/cl_ext.h>
 #include <string.h>

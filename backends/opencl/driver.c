@@ -1,4 +1,5 @@
 /* Opening an OpenCL device, and its memory. */
+#include "backends/gpu/ordinals.h"
 #include "backends/opencl/opencl.h"
 #include "backends/opencl/queue.h"
 
