@@ -271,8 +271,9 @@ bool file_output(const char *path, struct bytes content, struct error *err)
 char *folder_make_temporary(struct arena *arena, const char *prefix,
                             struct error *err)
 {
-    const char *parent = getenv("TMPDIR");
-    char *folder = path_join(arena, parent && *parent ? parent : "/tmp",
+    const char *named = getenv("TMPDIR");
+    const char *parent = named ? path_real(arena, named) : NULL;
+    char *folder = path_join(arena, parent ? parent : "/tmp",
                              arena_printf(arena, "%sXXXXXX", prefix));
 
     if (mkdtemp(folder))

@@ -49,7 +49,8 @@ bool file_update(const char *path, struct bytes content, struct error *err);
 bool file_output(const char *path, struct bytes content, struct error *err);
 
 bool folder_make(const char *path, struct error *err);
-/* A new folder in $TMPDIR, which the caller removes; NULL on failure. */
+/* The absolute path of a new folder in $TMPDIR or, if that is missing, in /tmp.
+ * The caller removes it. NULL on failure. */
 char *folder_make_temporary(struct arena *arena, const char *prefix,
                             struct error *err);
 /* Names in sorted order, without "." and ".."; none if it is unreadable. */

@@ -5,7 +5,6 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -14,33 +13,17 @@ enum {
     REMOTE_NOTICE_S = 10
 };
 
-static bool make_scratch(struct arena *arena, struct ward *ward,
-                         struct error *err)
-{
-    const char *parent = getenv("TMPDIR");
-
-    parent = parent && *parent ? path_real(arena, parent) : NULL;
-    if (!parent)
-        parent = "/tmp";
-    char *path = path_join(arena, parent, "ctuner-XXXXXX");
-    if (!mkdtemp(path))
-        return error_system(err, "cannot make a folder in %s", parent);
-    ward->scratch = memcpy(xmalloc(strlen(path) + 1), path, strlen(path) + 1);
-    return true;
-}
-
 static void remove_scratch(struct ward *ward)
 {
     if (ward->scratch)
         tree_remove(ward->scratch);
-    free(ward->scratch);
+    arena_free(&ward->arena);
     ward->scratch = NULL;
 }
 
 bool ward_start(const char *const *argv, bool is_remote, struct ward *ward,
                 struct error *err)
 {
-    struct arena arena = {0};
     /* These would make srun label its streams, or send them elsewhere. */
     static const char *const unset[] = {"SLURM_LABELIO", "SLURM_STDINMODE",
                                         "SLURM_STDOUTMODE", "SLURM_STDERRMODE",
@@ -51,14 +34,14 @@ bool ward_start(const char *const *argv, bool is_remote, struct ward *ward,
                               .notice_s = is_remote ? REMOTE_NOTICE_S : 0};
 
     *ward = (struct ward){.child = {.in = -1, .out = -1, .err = -1}};
-    if (is_remote || make_scratch(&arena, ward, err)) {
-        if (ward->scratch)
-            env[0] = arena_printf(&arena, "TMPDIR=%s", ward->scratch);
-        ward->is_running = child_start(&command, &ward->child, err);
-    }
+    if (!is_remote)
+        ward->scratch = folder_make_temporary(&ward->arena, "ctuner-", err);
+    if (ward->scratch)
+        env[0] = arena_printf(&ward->arena, "TMPDIR=%s", ward->scratch);
+    ward->is_running = (is_remote || ward->scratch) &&
+                       child_start(&command, &ward->child, err);
     if (!ward->is_running)
         remove_scratch(ward);
-    arena_free(&arena);
     return ward->is_running;
 }
 

@@ -11,7 +11,8 @@ enum {
 struct ward {
     struct child child;
     bool is_running;
-    char *scratch; /* its TMPDIR, or NULL */
+    struct arena arena;  /* while it runs */
+    const char *scratch; /* its TMPDIR, or NULL */
     char words[WARD_WORDS_SIZE];
     size_t nwords;
 };
@@ -19,8 +20,7 @@ struct ward {
 /* `is_remote` as in struct resident. */
 bool ward_start(const char *const *argv, bool is_remote, struct ward *ward,
                 struct error *err);
-/* Reads its standard error, which must be readable, and closes it at its end.
- */
+/* Reads its standard error, which must be ready, and closes it at its end. */
 void ward_listen(struct ward *ward);
 /* Closes its input, waits up to `grace_s`, kills it and removes its folder.
  * Says how it ended, followed by its last words. */

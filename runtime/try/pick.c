@@ -17,7 +17,6 @@ static const char *make_folder(struct arena *arena, struct error *err)
 
     if (!folder)
         return NULL;
-    folder = path_real(arena, folder);
     arena_defer(arena, remove_folder, folder);
     return folder_make(path_join(arena, folder, RUN_STATE), err) ? folder
                                                                  : NULL;
