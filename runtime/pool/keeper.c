@@ -148,6 +148,16 @@ void keeper_return(struct loan *loan)
     close(loan->keeper);
 }
 
+/* A keeper's socket closes only with its process. */
+static void await_exit(int socket)
+{
+    struct post post;
+
+    while (post_receive(socket, &post) != POST_GONE)
+        continue;
+    close(socket);
+}
+
 const char *keeper_end(struct arena *arena, struct loan *loan)
 {
     struct post post;
@@ -156,7 +166,7 @@ const char *keeper_end(struct arena *arena, struct loan *loan)
     close(loan->from);
     post_say(loan->keeper, POST_END);
     post_receive(loan->keeper, &post);
-    close(loan->keeper);
+    await_exit(loan->keeper);
     return post.word == POST_ENDED ? arena_strdup(arena, post.text)
                                    : "was lost with its keeper";
 }
@@ -200,14 +210,10 @@ void keeper_dismiss(struct arena *arena, const struct resident *residents,
                     size_t count)
 {
     int *sockets = NEW(arena, int, count);
-    struct post post;
 
     for (size_t i = 0; i < count; i++)
         sockets[i] = keeper_give_notice(arena, &residents[i]);
-    for (size_t i = 0; i < count; i++) {
-        if (sockets[i] < 0)
-            continue;
-        post_receive(sockets[i], &post);
-        close(sockets[i]);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (sockets[i] >= 0)
+            await_exit(sockets[i]);
 }

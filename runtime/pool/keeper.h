@@ -31,8 +31,7 @@ void keeper_return(struct loan *loan);
  * followed by the last of its standard error. */
 const char *keeper_end(struct arena *arena, struct loan *loan);
 
-/* Starts it if it is not there. False while it has neither printed nor ended.
- */
+/* Starts it if it is not there. False until it has printed or ended. */
 bool keeper_is_ready(struct arena *arena, const struct resident *resident);
 /* The same, but it starts nothing. */
 bool keeper_is_warm(struct arena *arena, const struct resident *resident);
