@@ -57,6 +57,12 @@ static bool is_interpreter(const char *word)
     return is_listed(interpreters, name, strcspn(name, "0123456789"));
 }
 
+static bool is_a_out(const char *word)
+{
+    return strcmp(path_name(word), "a.out") == 0;
+}
+
+/* On some file systems, even a log is executable. */
 static bool is_code(const struct subject *subject, const char *word,
                     enum guess guess)
 {
@@ -67,7 +73,8 @@ static bool is_code(const struct subject *subject, const char *word,
         !S_ISREG(status.st_mode))
         return false;
     return guess != GUESS_ANY || has_ending(word, code_endings) ||
-           ((status.st_mode & S_IXUSR) && !has_ending(word, " log out txt "));
+           ((status.st_mode & S_IXUSR) &&
+            (is_a_out(word) || !has_ending(word, " log out txt ")));
 }
 
 /* `file->path` stays NULL if `word` names no code. */
@@ -133,19 +140,25 @@ static enum guess guess_after(const char *word, enum guess guess)
     return GUESS_ANY;
 }
 
-/* The names within an argument, but for those that it writes to. */
+/* The names within an argument, but for those that it writes: a line for a
+ * shell may build a program, perhaps as a.out, and then start it. */
 static bool add_parts(const struct subject *subject, const char *argument,
                       enum guess guess, struct keyed_files *files,
                       struct error *err)
 {
+    struct strings written = {0};
     bool is_written = false;
 
     while (*argument) {
         size_t gap = strspn(argument, SEPARATORS);
         size_t size = strcspn(argument + gap, SEPARATORS);
         const char *word = arena_copy(subject->arena, argument + gap, size);
+        const char *name = starts_with(word, "./") ? word + 2 : word;
 
-        if (!is_written && !memchr(argument, '>', gap) &&
+        if (is_written || memchr(argument, '>', gap) ||
+            (guess == GUESS_ANY && is_a_out(word)))
+            strings_add(subject->arena, &written, name);
+        if (!strings_contain(&written, name) &&
             !add_word(subject, word, guess, files, err))
             return false;
         guess = guess_after(word, guess);
