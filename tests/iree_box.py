@@ -145,9 +145,7 @@ echo '{{"benchmarks": [{{"time_unit": "ms", "real_time": '$ms'}}]}}'""",
   --output=@*) printf 1234 >"${word#*@}" ;;
 esac; done"""
         for name, script in scripts.items():
-            path = box.write(f"rig/{name}", f"#!/bin/sh\n{script}\n", executable=True)
-            # A tool that was written just now is not trusted to stay the same.
-            os.utime(path, (0, 0))
+            box.write(f"rig/{name}", f"#!/bin/sh\n{script}\n", executable=True)
         box.env["PATH"] = f"{box.dir / 'rig'}{os.pathsep}{box.env['PATH']}"
 
     def take_calls(self):

@@ -14,6 +14,9 @@ echo "- $2 $1 $SLURM_JOB_ID" >>"$3"
 echo "time: $ms"
 """
 
+# For the lines of a test: holds this device until another is set aside.
+AWAIT_ASIDE = "until [ -e .ctuner/run/aside-* ]; do sleep 0.02; done"
+
 
 def workload(box, values, lines="", folder=".", **keys):
     """The first value is the baseline."""

@@ -21,12 +21,13 @@ def wait_for(condition, what, timeout=60):
     return found
 
 
-def free_ports(count):
-    with ExitStack() as stack:
-        sockets = [stack.enter_context(socket.socket()) for _ in range(count)]
-        for each in sockets:
-            each.bind(("127.0.0.1", 0))
-        return [each.getsockname()[1] for each in sockets]
+@contextmanager
+def reserved_port():
+    """A port that a server can listen on, and that Linux gives to nobody else."""
+    with socket.socket() as holder:
+        holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        holder.bind(("127.0.0.1", 0))
+        yield holder.getsockname()[1]
 
 
 def elsewhere(folder, hidden):
@@ -64,9 +65,8 @@ def daemon(log, program, *arguments, env=None):
 @contextmanager
 def sshd():
     """Gives an ssh configuration file, in which the host is called `far`."""
-    with tempfile.TemporaryDirectory(prefix="sshd-") as name:
+    with tempfile.TemporaryDirectory(prefix="sshd-") as name, reserved_port() as port:
         folder = Path(name)
-        (port,) = free_ports(1)
         for key in ("host", "user"):
             keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f"]
             subprocess.run([*keygen, folder / key], check=True)
@@ -98,10 +98,9 @@ class Slurm:
         self.nodes = [f"n{i + 1}" for i in range(nodes)]
         self.env = {"SLURM_CONF": str(folder / "slurm.conf")}
 
-    def configure(self):
+    def configure(self, control, ports):
         folder, user = self.folder, getpass.getuser()
         host = socket.gethostname().split(".")[0]
-        control, *ports = free_ports(1 + len(self.nodes))
         lines = [
             "ClusterName=test",
             f"SlurmctldHost={host}(127.0.0.1)",
@@ -158,7 +157,8 @@ def slurm(nodes):
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="slurm-")))
         cluster = Slurm(folder, nodes)
-        cluster.configure()
+        ports = [stack.enter_context(reserved_port()) for _ in range(1 + nodes)]
+        cluster.configure(ports[0], ports[1:])
         log, env = folder / "log", {**os.environ, **cluster.env}
         munge = [f"--key-file={folder}/key", f"--socket={folder}/munge"]
         munge += [f"--pid-file={folder}/munge.pid", f"--seed-file={folder}/seed"]

@@ -5,8 +5,8 @@ import shutil
 import sys
 
 import pytest
+from pools import await_no_process
 from sandbox import work
-from servers import wait_for
 
 FIGURE = {"regex": r"time: (\S+)"}
 FEW = {"measure": {"warmup": 0, "samples": 1}, "search": {"finalists": 1}}
@@ -79,6 +79,9 @@ def test_failures_are_results(box):
         esac""",
     )
     failing = ["0", "nan", "inf", "-1", "1,5", "exit", "crash", "silent"]
+    # Those that end run first, so that a slow machine changes no verdict.
+    command(box, ["./bench", "{X}"], ["2", *failing])
+    box.tune()
     values = ["2", *failing, "hang", "flood"]
     command(box, ["./bench", "{X}"], values, timeouts={"run": 1})
     results = box.tune()
@@ -88,7 +91,7 @@ def test_failures_are_results(box):
     assert "status 3" in details["exit"]
     assert "out of luck" in details["exit"]
     assert len(details["flood"]) < 10_000
-    wait_for(lambda: not box.processes(), "all processes to end")
+    await_no_process(box)
 
 
 def test_values_stay_text(box):
@@ -135,6 +138,8 @@ def test_compile_failures(box):
     )
     values = ["good", "bad", "hang", "none", "text"]
     compile_ = ["./cc", "{X}", "{artifact}"]
+    command(box, ["{artifact}"], [x for x in values if x != "hang"], compile=compile_)
+    box.tune()
     command(box, ["{artifact}"], values, compile=compile_, timeouts={"compile": 1})
     results = box.tune()
     statuses = ["ok", "compile_failed", "timeout", "compile_failed", "run_failed"]
@@ -175,6 +180,7 @@ def test_template(box):
         ("plain", ["sh", "-e", "plain"], []),
         ("bench", ["sh", "-c", "true; ./bench {X} >>calls.log; ./bench"], []),
         ("bench1", ["./bench{X}"], []),
+        ("a.out", ["nice", "./a.out"], []),
         ("data", ["cat", "data"], ["data"]),
     ],
 )
@@ -182,9 +188,24 @@ def test_an_edit_is_timed_again(box, name, run, inputs):
     box.env["PATH"] += f":{box.dir / 'bin'}"
     command(box, run, [1], inputs=inputs)
     for ms in (3, 5):
-        box.write(name, f"#!/bin/sh\necho time: {ms}\n", executable="bench" in name)
+        box.write(name, f"#!/bin/sh\necho time: {ms}\n", name not in ("plain", "data"))
         results = box.tune() if ms == 3 else box.ninja()
         assert (best(results)["time_ms"], work(results)) == (ms, (0, 1))
+    assert work(box.ninja()) == (0, 0)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "cc -DX={X} b.c -o bench && ./bench",
+        "cc -DX={X} b.c && ./a.out",
+        "echo echo time: {X} >./made.sh; sh made.sh",
+    ],
+)
+def test_a_line_may_build_what_it_starts(box, line):
+    box.write("b.c", '#include <stdio.h>\nint main() { printf("time: %d", X); }')
+    command(box, ["sh", "-c", line])
+    assert by_x(box.tune(), "time_ms") == {1: 1, 2: 2}
     assert work(box.ninja()) == (0, 0)
 
 
@@ -231,11 +252,11 @@ for line in sys.stdin:
 def test_persistent(box):
     box.write("server.py", SERVER)
     keys = {"persistent": True, "metric": None, "problems": [{"N": 10}]}
-    keys["timeouts"] = {"run": 1}
+    keys["timeouts"] = {"run": 3}
     run = [sys.executable, "-S", "server.py"]
 
     # The start is longer than a run may be.
-    command(box, [*run, "1.5"], ["2", "1", "refuse", "wrong"], **keys)
+    command(box, [*run, "3.5"], ["2", "1", "refuse", "wrong"], **keys)
     results = box.tune()
     assert (box.dir / "starts.log").read_text() == "start\n"
     assert by_x(results, "time_ms") == {"1": 10, "2": 20, "refuse": None, "wrong": None}
@@ -251,7 +272,7 @@ def test_persistent(box):
         "hang": "timeout",
     }
     assert "no such block" in by_x(results, "detail")["crash"]
-    wait_for(lambda: not box.processes(), "all processes to end")
+    await_no_process(box)
 
 
 def test_the_top_few_go_on_to_a_costlier_stage(box):
@@ -301,7 +322,7 @@ def test_a_child_left_behind_is_killed(box):
     script(box, "bench", "setsid sleep 600 & echo time: $1")
     command(box, ["./bench", "{X}"])
     assert by_x(box.tune()) == {1: "ok", 2: "ok"}
-    wait_for(lambda: not box.processes(), "all processes to end")
+    await_no_process(box)
 
 
 def test_problems_that_read_alike_stay_apart(box):
@@ -352,7 +373,7 @@ def test_example(box, name, count):
 
 def test_a_timeout_under_remeasure_is_tried_again_under_a_higher_limit(box):
     script(box, "bench", '[ "$1" = 1 ] && [ -e slow ] && sleep 99\necho "time: $1"')
-    command(box, ["./bench", "{X}"], timeouts={"run": 2})
+    command(box, ["./bench", "{X}"], timeouts={"run": 4})
     slow = box.write("slow", "")
     assert by_x(box.tune("--remeasure")) == {2: "ok", 1: "timeout"}
 

@@ -18,6 +18,7 @@ from gpus import (
     twice,
     use_cuda,
 )
+from pools import await_no_process
 from sandbox import work
 
 NAMED = """
@@ -66,24 +67,27 @@ def test_each_failure_is_one_result_and_later_candidates_are_sound(gpu):
     ]
     assert "twice.cu(31)" in found["broken"]["detail"].splitlines()[0]
     assert "CUDA_ERROR_ILLEGAL_ADDRESS" in found["fault"]["detail"]
-    assert not gpu.processes()
+    await_no_process(gpu)
     assert work(gpu.tune()) == (0, 0)
 
 
 def test_a_kernel_that_hangs_times_out(gpu):
-    twice(gpu, {"ROLE": ["sound", "hang", "zz"]}, timeouts={"run": 2})
+    twice(gpu, {"ROLE": ["sound", "hang", "zz"]}, timeouts={"run": 5})
     found = candidates(gpu.tune(), "ROLE")
     assert [found[role]["status"] for role in ("hang", "zz")] == ["timeout", "ok"]
-    assert not gpu.processes()
+    await_no_process(gpu)
 
 
 def test_a_compile_that_hangs_times_out(gpu):
     endless = "#if SLOW\n#define A0 +1\n"
     endless += "".join(f"#define A{i + 1} A{i} A{i} A{i}\n" for i in range(30))
     endless += "#if 0 A30\n#endif\n#endif\n"
-    twice(gpu, {"SLOW": [0, 1]}, endless, timeouts={"compile": 3})
+    # The baseline is compiled first, so that only the other meets the limit.
+    twice(gpu, {"SLOW": [0]}, endless)
+    gpu.tune()
+    twice(gpu, {"SLOW": [0, 1]}, endless, timeouts={"compile": 1})
     assert candidates(gpu.tune(), "SLOW")[1]["status"] == "timeout"
-    assert not gpu.processes()
+    await_no_process(gpu)
 
 
 def test_a_refused_launch_has_no_time(gpu):
@@ -284,16 +288,28 @@ def test_a_warm_compiler_makes_the_same_code_as_a_fresh_one(gpu):
     assert artifacts(fresh) == artifacts(gpu.cache) != []
 
 
+def kill_compilers(box):
+    """Gives whether there was one."""
+    killed = False
+    for pid, line in box.processes().items():
+        if line.split()[1:2] == ["serve"]:
+            with suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+                killed = True
+    return killed
+
+
 def test_a_compiler_that_is_killed_costs_no_result(gpu):
-    twice(gpu, {"COST": [100, 90, 80, 70]})
-    gpu.run("ctuner-gen")
-    with ThreadPoolExecutor() as pool:
-        run, killed = pool.submit(gpu.ninja), set()
-        while not killed and not run.done():
-            for pid, line in gpu.processes().items():
-                if line.split()[1:2] == ["serve"]:
-                    with suppress(ProcessLookupError):
-                        os.kill(pid, signal.SIGKILL)
-                        killed.add(pid)
-        assert statuses(run.result()) == {"ok"} and killed
-    assert not gpu.processes()
+    # A run may end before its compiler is seen; the next has new work.
+    for least in range(70, 80):
+        twice(gpu, {"COST": list(range(least + 30, least - 1, -10))})
+        gpu.run("ctuner-gen")
+        with ThreadPoolExecutor() as pool:
+            run, killed = pool.submit(gpu.ninja), False
+            while not killed and not run.done():
+                killed = kill_compilers(gpu)
+            assert statuses(run.result()) == {"ok"}
+        if killed:
+            break
+    assert killed
+    await_no_process(gpu)

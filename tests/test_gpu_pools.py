@@ -75,7 +75,7 @@ def test_a_card_that_dies_costs_no_result(cards):
     twice(cards, {"COST": list(range(200, 100, -10))})
     results = cards.tune()
     assert statuses(results) == {"ok"}
-    assert any("cuda://0" in warning for warning in results["warnings"])
+    assert any("cuda://0 was set aside" in warning for warning in results["warnings"])
 
 
 def test_nothing_is_blamed_for_the_death_of_the_only_card(cards):

@@ -20,8 +20,8 @@ from iree_box import (
     tuned,
     use_iree,
 )
+from pools import await_no_process
 from sandbox import work
-from servers import wait_for
 
 heavy = pytest.mark.heavy
 FEW = ["--num-candidates=2", "--num-dispatch-candidates=1"]
@@ -80,6 +80,11 @@ def test_upstream_command_line_tunes_and_then_does_nothing(box):
 )
 def test_examples_on_the_real_runtime(box, name):
     box.example(name)
+    # Real times must not decide which dispatches are searched.
+    spec = (box.dir / "ctuner.json").read_text()
+    box.write(
+        "ctuner.json", spec.replace('"model":', '"min_dispatch_share": 0, "model":')
+    )
     results = box.tune("--budget=1", "--devices=local-sync")
     names = [each["stage"] for each in stages(results)]
     assert names == ["survey", "dispatches", "model"]
@@ -191,6 +196,16 @@ def test_other_root_ops_are_skipped_by_name(box):
     assert "linalg.generic, is no contraction or convolution" in problem["skipped"]
     assert problem["problem"]["dispatch"] in box.output
     assert not (box.dir / "tuning-spec.mlir").exists()
+
+
+def test_a_relative_tmpdir_serves_a_spec_in_another_folder(box):
+    box.write("far/model.mlir", mmt(8, 32, 16))
+    box.write("far/ctuner.json", {"backend": "iree", "model": "model.mlir"})
+    (box.dir / "tmp").mkdir()
+    assert (
+        " valid" in box.run("ctuner-gen far/ctuner.json --count", TMPDIR="tmp").stdout
+    )
+    assert not list((box.dir / "tmp").iterdir())
 
 
 def test_a_gain_that_the_model_does_not_show_is_not_written(box):
@@ -413,15 +428,22 @@ def test_candidates_that_hang_crash_or_report_no_time(box):
   c*2) kill -SEGV $$ ;; c*4) ms=0 ;; c*8) sleep 600 ;;
 esac""",
     )
-    box.spec(
-        backend="iree",
-        model="model.mlir",
-        dispatch="dispatch.mlir",
-        stop_after="benchmark-dispatches",
-        constraints=["(tile_m, tile_n, vector_m, vector_n) == (32, 32, 4, 8)"],
-        timeouts={"compile": 12, "run": 4},
-    )
-    (problem,) = box.tune()["problems"]
+    tiles = "(tile_m, tile_n, vector_m, vector_n) == (32, 32, 4, 8)"
+    # Each short limit meets only the work that hangs, whatever the machine's pace.
+    for which, timeouts in [
+        ("vector_k != 1 and vector_k != 8", {}),
+        ("vector_k != 1", {"run": 2}),
+        ("vector_k > 0", {"run": 2, "compile": 1}),
+    ]:
+        box.spec(
+            backend="iree",
+            model="model.mlir",
+            dispatch="dispatch.mlir",
+            stop_after="benchmark-dispatches",
+            constraints=[tiles, which],
+            timeouts=timeouts,
+        )
+        (problem,) = box.tune()["problems"]
     assert {c["config"]["vector_k"]: c["status"] for c in tuned(problem)} == {
         1: "timeout",
         2: "run_failed",
@@ -429,7 +451,7 @@ esac""",
         8: "timeout",
         16: "ok",
     }
-    wait_for(lambda: not box.processes(), "all processes to end")
+    await_no_process(box)
 
 
 @heavy

@@ -2,6 +2,7 @@
 
 import pytest
 from gpus import ARGUMENTS, candidates, statuses
+from pools import await_no_process
 from sandbox import work
 
 pytestmark = pytest.mark.heavy
@@ -69,6 +70,9 @@ def test_example(box):
 
 def test_failures(box):
     roles = ["sound", "broken", "fault", "hang", "overrun", "wrong", "zz"]
+    # A first launch compiles, so only the one that hangs meets the short limit.
+    twice(box, {"ROLE": [role for role in roles if role != "hang"]})
+    box.tune()
     twice(box, {"ROLE": roles}, timeouts={"run": 5})
     found = candidates(box.tune(), "ROLE")
     assert [found[role]["status"] for role in roles] == [
@@ -81,7 +85,7 @@ def test_failures(box):
         "ok",
     ]
     assert "undeclared_thing" in found["broken"]["detail"].splitlines()[0]
-    assert not box.processes()
+    await_no_process(box)
 
 
 def test_a_refused_launch_and_an_edited_header(box):

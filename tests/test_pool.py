@@ -5,9 +5,17 @@ import os
 import signal
 import subprocess
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
-from pools import assert_no_overlap, await_no_process, calls, statuses, workload
+from pools import (
+    AWAIT_ASIDE,
+    assert_no_overlap,
+    await_no_process,
+    calls,
+    statuses,
+    workload,
+)
 from servers import wait_for
 
 TOGETHER = (
@@ -17,9 +25,15 @@ TOGETHER = (
 
 
 def test_two_runs_never_share_a_device(box):
+    # No candidate ends until both devices are in use.
+    lines = """: >../$2.met
+    until [ $((ms % 10)) = 0 ] || [ -e ../gpu0.met -a -e ../gpu1.met ]; do
+        sleep 0.02
+    done
+    sleep 0.005"""
     for folder, first in (("a", 10), ("b", 20)):
         values = range(first, first + 6)
-        workload(box, values, "sleep 0.005", folder, devices=["gpu0", "gpu1"])
+        workload(box, values, lines, folder, devices=["gpu0", "gpu1"])
     box.run(TOGETHER)
     for device in ("gpu0", "gpu1"):
         assert_no_overlap([line for line in calls(box) if line[1] == device])
@@ -77,15 +91,15 @@ def test_a_slow_card_hides_no_winner(box):
 def test_a_dying_device_is_set_aside(box, death, calls_before):
     lines = f"""if [ $2 = bad ]; then
         [ $(grep -c '^- bad' "$3") -lt {calls_before} ] || {death}
-    else
-        sleep 0.01
+    elif [ $1 != 30 ]; then
+        {AWAIT_ASIDE}
     fi"""
     workload(box, range(30, 10, -1), lines, devices=["bad", "good"])
     results = box.tune()
     (problem,) = results["problems"]
     assert set(statuses(problem).values()) == {"ok"}
     assert problem["best"]["config"] == {"X": 11}
-    assert any("bad" in warning for warning in results["warnings"])
+    assert any("bad was set aside" in warning for warning in results["warnings"])
 
 
 def test_a_baseline_that_fails_everywhere_blames_no_device(box):
@@ -165,6 +179,18 @@ def test_a_kill_leaves_nothing_and_blames_nobody(box, victim):
     await_no_process(box)
     (problem,) = (box.ninja() if victim == "ninja" else box.results())["problems"]
     assert statuses(problem) == {1: "ok", 2: "ok"}
+
+
+@pytest.mark.parametrize("named", ["absent", "../relative"])
+def test_commands_get_a_temporary_folder_whatever_tmpdir_is(box, named):
+    (box.root / "relative").mkdir()
+    workload(box, [2, 1], 'echo "$TMPDIR" >used.log; : >"$TMPDIR/file" || exit')
+    (problem,) = box.tune(TMPDIR=named)["problems"]
+    assert statuses(problem) == {1: "ok", 2: "ok"}
+    used = Path((box.dir / "used.log").read_text().strip())
+    assert used.parent == (Path("/tmp") if named == "absent" else box.root / "relative")
+    assert not used.exists()
+    box.run("ctuner try X=1", TMPDIR=named)
 
 
 def test_devices_lists_this_machine(box):

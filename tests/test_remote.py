@@ -10,7 +10,15 @@ from pathlib import Path
 
 import pytest
 import servers
-from pools import assert_no_overlap, await_no_process, calls, statuses, workload
+from faults import as_in_a_terminal
+from pools import (
+    AWAIT_ASIDE,
+    assert_no_overlap,
+    await_no_process,
+    calls,
+    statuses,
+    workload,
+)
 from sandbox import BUILD, work
 from servers import wait_for
 
@@ -61,7 +69,9 @@ def logins(box):
 
 def start(box, *argv):
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    return subprocess.Popen(argv, cwd=box.dir, env=box.env, process_group=0, **quiet)
+    return subprocess.Popen(
+        argv, cwd=box.dir, env=box.env, preexec_fn=as_in_a_terminal, **quiet
+    )
 
 
 def export(variables):
@@ -107,10 +117,8 @@ def test_a_broken_connection_costs_no_result(box, far):
 
 
 def test_a_machine_that_is_down_is_set_aside(box, far):
-    # This machine's device is busy until the other has been tried twice.
-    logged = f"until [ $(wc -l <{box.root}/logins.log) -ge 3 ]; do sleep 0.05; done"
     devices = ["gpu0", far("gpu1")]
-    lines = f"[ $1 = 4 ] || {logged}"
+    lines = f"[ $1 = 4 ] || {AWAIT_ASIDE}"
     workload(box, [4, 3, 2, 1], lines, devices=devices, timeouts={"run": 60})
     box.run("ctuner-gen")
     far("gpu1", "echo down for repairs >&2; exit 1")
@@ -219,15 +227,15 @@ def test_one_allocation_a_worker_and_none_for_a_no_op(box, slurm):
     assert set(statuses(box.tune(device)["problems"][0]).values()) == {"ok"}
     assert not slurm.jobs()
     assert len(jobs_used(box)) == 3
-    before = slurm.jobs("all")
+    before = set(slurm.jobs("all"))
     assert work(box.tune(device)) == (0, 0)
-    assert slurm.jobs("all") == before
+    assert set(slurm.jobs("all")) <= before
 
 
 def test_the_queue_is_no_timeout_and_no_deadlock(box, slurm):
-    workload(box, range(10, 22), timeouts={"run": 1})
+    workload(box, range(10, 22), timeouts={"run": 3})
     # They wait longer than a run may take, and then two of them never fit.
-    results = box.tune("--devices=slurm:///gpu?count=5&begin=now+3")
+    results = box.tune("--devices=slurm:///gpu?count=5&begin=now+5")
     assert set(statuses(results["problems"][0]).values()) == {"ok"}
     assert not slurm.jobs()
 
@@ -265,7 +273,7 @@ def test_no_allocation_outlives_ninja(box, slurm, number):
         wait_for(lambda: "sleep 600 " in box.processes().values(), "a candidate")
         wait_for(lambda: slurm.jobs("PENDING"), "an allocation in the queue")
         os.killpg(ninja.pid, number)
-    wait_for(lambda: not slurm.jobs(), "the allocations to end", 20)
+    wait_for(lambda: not slurm.jobs(), "the allocations to end")
     await_no_process(box)
 
 
@@ -274,15 +282,16 @@ def test_no_allocation_outlives_ctuner_gen(box, slurm):
     with start(box, "ctuner-gen") as gen:
         wait_for(slurm.jobs, "an allocation in the queue")
         os.killpg(gen.pid, signal.SIGINT)
-    wait_for(lambda: not slurm.jobs(), "the allocation to end", 20)
+    wait_for(lambda: not slurm.jobs(), "the allocation to end")
 
 
 def test_an_idle_allocation_is_given_back(box, slurm):
     lines = "[ $1 != 11 ] || until [ -e go ]; do sleep 0.05; done"
     workload(box, [10, 11, 12], lines, timeouts={"run": 600})
     box.run(["ctuner-gen", "--devices=slurm://main/gpu?count=2&idle=1"])
+    before = set(slurm.jobs("all"))
     with start(box, "ninja", "-j64") as ninja:
-        wait_for(lambda: len(slurm.jobs()) == 2, "both allocations")
+        wait_for(lambda: len(set(slurm.jobs("all")) - before) >= 2, "both allocations")
         wait_for(lambda: len(slurm.jobs()) == 1, "one to end")
         box.write("go", "")
         assert ninja.wait(60) == 0

@@ -99,13 +99,18 @@ const struct card *standin_card(int ordinal)
     return ordinal >= 0 && ordinal < ncards ? &cards[ordinal] : NULL;
 }
 
-static const char *death_mark(void)
+static const char *death_mark(long index)
 {
     static char path[4096];
 
-    snprintf(path, sizeof path, "%s.dead%d", variable("STANDIN_LOG", ""),
-             current->index);
+    snprintf(path, sizeof path, "%s.dead%ld", variable("STANDIN_LOG", ""),
+             index);
     return path;
+}
+
+static bool is_dead(long index)
+{
+    return access(death_mark(index), F_OK) == 0;
 }
 
 int standin_select(int ordinal)
@@ -113,21 +118,26 @@ int standin_select(int ordinal)
     current = standin_card(ordinal);
     if (!current)
         return GPU_INVALID_DEVICE;
-    return access(death_mark(), F_OK) == 0 ? UNKNOWN_ERROR : GPU_OK;
+    return is_dead(current->index) ? UNKNOWN_ERROR : GPU_OK;
 }
 
 static void maybe_die(void)
 {
     char *end;
-    long index = strtol(variable("STANDIN_DIES", "-1:0"), &end, 10);
+    long doomed = strtol(variable("STANDIN_DIES", "-1:0"), &end, 10);
 
-    if (index == current->index && ++loads > strtol(end + 1, NULL, 10)) {
-        FILE *mark = fopen(death_mark(), "w");
+    if (doomed < 0 || ++loads <= strtol(end + 1, NULL, 10))
+        return;
+    if (doomed == current->index) {
+        FILE *mark = fopen(death_mark(doomed), "w");
 
         if (mark)
             fclose(mark);
         sticky_error = UNKNOWN_ERROR;
+        return;
     }
+    while (!is_dead(doomed))
+        usleep(10000);
 }
 
 const char *standin_error_name(int status)

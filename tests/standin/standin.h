@@ -5,7 +5,8 @@
  *
  * STANDIN_DEVICES  "NAME:TARGET:SLOWNESS,...": default one card; "" for none
  * STANDIN_LOG      a file that gets a line "EVENT DEVICE" for init and load
- * STANDIN_DIES     "DEVICE:LOADS": after so many loads it fails, for good
+ * STANDIN_DIES     "DEVICE:LOADS": after so many loads it fails, for good;
+ * after as many the others wait for that, so that it gets the work
  * STANDIN_NEWER    if set, it claims a later version
  * STANDIN_USERS, STANDIN_THROTTLE   what NVML reports
  *
