@@ -675,9 +675,11 @@ def test_ninja_1_13(box):
 
     results = box.tune("--strategy", "genetic", "--budget", "12")
     assert len(candidates(results)) == len(candidates(results, 1)) == 12
+    # The baseline is timed, whether or not the search picks it.
+    left = sum(20 - len({1, *candidates(results, problem)}) for problem in (0, 1))
     results = box.tune()
     assert [v for v, status in statuses(results).items() if status != "ok"] == [3]
-    assert work(results)[1] == 16
+    assert work(results)[1] == left
     assert work(box.ninja()) == (0, 0)
     box.run("ninja -t clean && ninja -n")
     assert work(box.ninja()) == (0, 0)

@@ -99,22 +99,21 @@ def test_ctrl_c_ends_a_kernel_that_hangs_and_blames_no_one(project):
 
 
 @pytest.mark.parametrize(
-    "seed", [0, 1, *(pytest.param(n, marks=pytest.mark.heavy) for n in (2, 3))]
+    ("size", "env"),
+    [
+        (9_000, {}),
+        pytest.param(60_000, {}, marks=pytest.mark.heavy),
+        pytest.param(100_000, {}, marks=pytest.mark.heavy),
+        pytest.param(2**40, {"LAST_WRITE": '"heats"'}, id="race"),
+        pytest.param(2**40, {"LAST_WRITE": '"reused"'}, id="results"),
+    ],
 )
-def test_a_disk_that_fills_up(project, seed):
+def test_a_disk_that_fills_up(project, size, env):
     box = project.box
     project.preload()
     forget(project)
-    room = box.write("../room", struct.pack("l", 2**40))
-    if seed == 0:
-        # The last bytes of the run: its race, and its results.
-        box.ninja(ROOM=str(room))
-        size = 2**40 - struct.unpack("l", room.read_bytes())[0] - 2500
-        forget(project)
-    else:
-        size = random.Random(seed).randrange(50_000 * (seed - 1), 50_000 * seed)
-    room.write_bytes(struct.pack("l", size))
-    assert "No space left" in box.run("ninja -j64", 1, ROOM=str(room)).output
+    room = box.write("../room", struct.pack("l", size))
+    assert "No space left" in box.run("ninja -j64", 1, ROOM=str(room), **env).output
     recover(project)
     assert not list(box.root.rglob("*.tmp"))
 
@@ -151,11 +150,12 @@ def test_a_damaged_log(box, tuned, damage):
         before = lines(path)
         path.write_bytes(damage(path.read_bytes(), dice))
         lost = before - lines(path)
-        results = box.ninja()
+        # One at a time: the first compile to end stores a lost list of headers
+        # again, which spares only those that have not begun.
+        box.run("ninja -j1")
         done = project.take_work()
-        project.check(results, TILES)
-        # A lost list of headers is stored again by the first compile to end.
-        assert len(done.compiled) <= len(lost) + 2 * any(b'"read"' in x for x in lost)
+        project.check(box.results(), TILES)
+        assert len(done.compiled) <= len(lost)
         assert len(done.timed) <= sum(b'"ms"' in x or b'"status"' in x for x in lost)
     assert work(box.ninja()) == (0, 0)
     assert project.take_work().launches == 0

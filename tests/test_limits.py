@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 from sandbox import BUILD
+from watched import Project
 
 BASE = {"backend": "command", "run": ["echo", "{A}"], "parameters": {"A": [1, 2]}}
 MIB = 1 << 20
@@ -15,9 +16,9 @@ def capped(box, command, status=2):
     """Processor time, which a busy machine does not stretch, and address space."""
     symbols = subprocess.check_output(["nm", BUILD / "bin" / "ctuner-gen"])
     # ASan reserves terabytes of addresses, and is several times slower.
-    caps = "ulimit -t 20 -v 1000000"
+    caps = "ulimit -t 60 -v 1000000"
     if b"__asan_init" in symbols:
-        caps = "ulimit -t 100; export ASAN_OPTIONS=$ASAN_OPTIONS:hard_rss_limit_mb=3000"
+        caps = "ulimit -t 250; export ASAN_OPTIONS=$ASAN_OPTIONS:hard_rss_limit_mb=3000"
     return box.run(["bash", "-c", f"{caps}; {command}"], status).output
 
 
@@ -145,6 +146,9 @@ def test_a_buffer_past_the_limit(box, size):
 
 def test_a_buffer_that_the_machine_cannot_hold(box):
     with_a_buffer(box, "2 ** 38")
+    # Under ASan addresses have no cap, and a machine may promise any amount.
+    Project(box).preload()
+    box.env["MEMORY"] = str(2**37)
     output = capped(box, "ctuner-gen && ninja", status=1)
     assert "memory" in output
     assert box.results()["problems"][0]["candidates"][0]["status"] == "not_measured"

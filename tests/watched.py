@@ -3,7 +3,7 @@ that a test sees the work that was done, not the work that was reported."""
 
 import json
 import shutil
-from collections import defaultdict
+from itertools import groupby
 from typing import NamedTuple
 
 BASELINE = 1
@@ -74,8 +74,9 @@ void scale(float *out, const float *in, int n)
 }
 """
 
-# Preloaded, it stands for another processor, or for a disk that fills up:
-# all processes draw on the count of bytes in the file $ROOM.
+# Preloaded, it stands for another processor, for $MEMORY bytes of memory, or for
+# a disk that fills up: all processes draw on the count of bytes in the file
+# $ROOM, which runs out early in a write that holds the text $LAST_WRITE.
 MACHINE = """
 #define _GNU_SOURCE
 #include <dlfcn.h>
@@ -97,6 +98,13 @@ FILE *fopen(const char *path, const char *mode)
     return next(is_cpu ? getenv("CPUINFO") : path, mode);
 }
 
+int mprotect(void *start, size_t size, int access)
+{
+    if (getenv("MEMORY") && size > atol(getenv("MEMORY")))
+        return errno = ENOMEM, -1;
+    return syscall(SYS_mprotect, start, size, access);
+}
+
 ssize_t write(int fd, const void *data, size_t size)
 {
     struct stat file;
@@ -104,8 +112,12 @@ ssize_t write(int fd, const void *data, size_t size)
     if (getenv("ROOM") && !fstat(fd, &file) && S_ISREG(file.st_mode)) {
         int counter = open(getenv("ROOM"), O_RDWR);
         long *room = mmap(0, 8, PROT_WRITE, MAP_SHARED, counter, 0);
-        long left = __sync_fetch_and_sub(room, size);
+        const char *last = getenv("LAST_WRITE");
 
+        if (last && *room > 0 && memmem(data, size, last, strlen(last)))
+            *room = size / 2;
+
+        long left = __sync_fetch_and_sub(room, size);
         munmap(room, 8);
         close(counter);
         if (left <= 0)
@@ -201,11 +213,13 @@ class Project:
         """What was done since the last call. A new timing starts with a check
         in a process of its own; in any other, the baseline runs too."""
         calls = self.take_lines("compiles")
-        by_process = defaultdict(list)
-        for line in self.take_lines("launches"):
-            pid, tile, _ = map(int, line.split())
-            by_process[pid].append(tile)
-        alone = [tiles[0] for tiles in by_process.values() if len(tiles) == 1]
+        launches = (line.split() for line in self.take_lines("launches"))
+        # Processes take turns, and a later one may get the same number.
+        by_process = [
+            [int(tile) for _, tile, _ in lines]
+            for _, lines in groupby(launches, key=lambda line: line[0])
+        ]
+        alone = [tiles[0] for tiles in by_process if len(tiles) == 1]
         return Work(
             compiled=sorted(int(call) for call in calls if call.isdigit())
             + ["plain" for call in calls if "plain" in call],
