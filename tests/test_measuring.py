@@ -4,12 +4,17 @@ import sys
 
 from sandbox import work
 
+# What the clock decides must not change what the dice give. So each candidate of
+# each run has its own, and the baseline, which is read whenever a reading has
+# aged, has none: a candidate's noise is that of its ratio to the baseline.
 DICE = """\
 import json, math, random, sys
-times, noise = json.loads(sys.argv[1]), float(sys.argv[2])
-random.seed(1)
+times, noise, dice = json.loads(sys.argv[1]), float(sys.argv[2]), {}
 for line in sys.stdin:
-    ms = times[json.loads(line)["config"]["X"]] * math.exp(random.gauss(0, noise))
+    request = json.loads(line)
+    x, run = request["config"]["X"], request["problem"]["RUN"]
+    die = dice.setdefault((run, x), random.Random(100 * run + x))
+    ms = times[x] * math.exp(die.gauss(0, noise) if x else 0)
     print(json.dumps({"time_ms": ms}), flush=True)
 """
 
@@ -34,7 +39,7 @@ def winners(problems):
 
 
 def test_equals_do_not_beat_the_baseline(box):
-    problems = tune(box, [1] * 12, noise=0.03, runs=8)
+    problems = tune(box, [1] * 12, noise=0.04, runs=8)
     # The least of the screen's times is too good in nearly every run.
     assert sum(p["fastest_ms"] < 0.99 for p in problems) >= 4
     assert winners(problems).count(0) >= 6
@@ -42,7 +47,7 @@ def test_equals_do_not_beat_the_baseline(box):
 
 
 def test_noise_hides_no_winner_and_the_interval_holds_the_truth(box):
-    problems = tune(box, [1] * 11 + [0.8], noise=0.15, runs=8)
+    problems = tune(box, [1] * 11 + [0.8], noise=0.2, runs=8)
     intervals = [problem["best"]["interval"] for problem in problems]
     assert winners(problems).count(11) >= 7
     assert sum(low <= 1.25 <= high for low, high in intervals) >= 6
