@@ -45,11 +45,6 @@ const char *cause_of_failure(struct arena *arena, struct verdict verdict)
                  : first;
 }
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
 /* Sizes, indices and addresses differ from one candidate to the next. A number
  * after one of these words is the cause itself. */
 static bool names_the_cause(const char *line, size_t at)

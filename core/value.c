@@ -76,6 +76,25 @@ int value_compare(struct value a, struct value b)
     return ORDER(a.count, b.count);
 }
 
+struct key value_key(struct value value)
+{
+    if (value.kind == VALUE_STRING)
+        return key_of(value.string, strlen(value.string));
+
+    bool is_whole = value.kind != VALUE_FLOAT;
+
+    if (!is_whole && fabs(value.real) < 0x1p63 &&
+        value.real == floor(value.real)) {
+        value.integer = (int64_t)value.real;
+        is_whole = true;
+    }
+
+    struct key key = key_of(&value.integer, sizeof value.integer);
+
+    key.high += 1 + is_whole;
+    return key;
+}
+
 static void print_float(struct text *out, double real)
 {
     size_t start = out->size;
@@ -110,7 +129,7 @@ void value_to_json(struct json_writer *json, const char *name,
         json_bool(json, name, value.integer);
     } else if (value.kind == VALUE_STRING) {
         json_string(json, name, value.string);
-    } else if (value.kind == VALUE_LIST || value.kind == VALUE_TUPLE) {
+    } else if (value_is_sequence(value)) {
         json_array(json, name);
         for (size_t i = 0; i < value.count; i++)
             value_to_json(json, NULL, value.items[i]);

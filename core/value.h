@@ -36,12 +36,19 @@ struct value value_int(int64_t integer);
 struct value value_float(double real);
 struct value value_string(const char *string);
 
+static inline bool value_is_sequence(struct value value)
+{
+    return value.kind == VALUE_LIST || value.kind == VALUE_TUPLE;
+}
+
 /* Booleans count as numbers. */
 bool value_is_number(struct value value);
 double value_to_double(struct value value);
 
 /* A total order: numbers by size (1 equals 1.0), then strings, then lists. */
 int value_compare(struct value a, struct value b);
+/* For a map of numbers and strings: equal where value_compare finds them so. */
+struct key value_key(struct value value);
 
 /* As a macro or a placeholder gets it: booleans as 1 and 0, strings bare,
  * floats always with a point or an exponent. */

@@ -199,6 +199,19 @@ def test_set_takes_a_list_or_an_expression(box, setting, values):
     assert stage(box, "--set", setting)["space"]["parameters"][name] == values
 
 
+@pytest.mark.parametrize("values", ["N-9", "N%9", "3<<0", "N&1|3", "0x3", "~-4"])
+def test_set_takes_any_operator(box, values):
+    assert count(box, "--set", f"A={values}", "--where", "A == 3") == "12 raw, 12 valid"
+
+
+def test_a_listed_value_is_spelled_as_its_parameter_has_it(box):
+    parameters = {"A": "range(9999)", "B": ["16", 16, "32", 0.5]}
+    configs = [{"A": 9000.0, "B": 16}, {"A": 9000, "B": 16.0}, {"A": 2.0, "B": 32}]
+    box.spec(SPEC, parameters=parameters, configs=configs)
+    listed = json.dumps(stage(box)["space"]["configs"])
+    assert listed == '[{"A": 9000, "B": 16}, {"A": 2, "B": "32"}]'
+
+
 def test_a_kernel_in_place_of_a_spec(box):
     box.write("k.c", "void k(void) {}")
     assert "ctuner init" in refusal(box, "k.c")

@@ -31,11 +31,6 @@ bool is_identifier(const char *string)
            !string[strspn(string, LETTERS DIGITS)];
 }
 
-bool is_identifier_char(char c)
-{
-    return c && strchr(LETTERS DIGITS, c);
-}
-
 const char *string_replace(struct arena *arena, const char *string,
                            const char *old, const char *with)
 {

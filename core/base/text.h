@@ -30,10 +30,19 @@ struct bytes bytes_of(const char *string);
 bool starts_with(const char *string, const char *prefix);
 bool ends_with(const char *string, const char *suffix);
 bool is_identifier(const char *string);
-bool is_identifier_char(char c);
 /* With each `old`, which is not empty, replaced. It may be `string` itself. */
 const char *string_replace(struct arena *arena, const char *string,
                            const char *old, const char *with);
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_identifier_char(char c)
+{
+    return is_digit(c) || c == '_' || ((c | 32) >= 'a' && (c | 32) <= 'z');
+}
 
 /* Keeps the pointer, not a copy. */
 void strings_add(struct arena *arena, struct strings *list, const char *item);

@@ -9,7 +9,7 @@ bool value_truth(struct value value)
         return value.real != 0;
     if (value.kind == VALUE_STRING)
         return *value.string;
-    return is_sequence(value) ? value.count != 0 : value.integer != 0;
+    return value_is_sequence(value) ? value.count != 0 : value.integer != 0;
 }
 
 const char *value_kind_name(struct value value)
@@ -24,18 +24,6 @@ const char *value_kind_name(struct value value)
     return names[value.kind];
 }
 
-static int number_order(struct value a, struct value b)
-{
-    if (is_integer(a) && is_integer(b))
-        return (a.integer > b.integer) - (a.integer < b.integer);
-
-    /* A long double holds either kind exactly. */
-    long double x = is_integer(a) ? (long double)a.integer : a.real;
-    long double y = is_integer(b) ? (long double)b.integer : b.real;
-
-    return (x > y) - (x < y);
-}
-
 /* Unless `ordered`, `*order` only says whether they differ, and then values of
  * different kinds are no error. */
 static bool find_order(struct machine *m, struct value a, struct value b,
@@ -43,7 +31,7 @@ static bool find_order(struct machine *m, struct value a, struct value b,
 {
     *order = 1;
     if (value_is_number(a) && value_is_number(b)) {
-        *order = number_order(a, b);
+        *order = value_compare(a, b);
         return machine_spend(m, 1);
     }
     if (a.kind != b.kind && !ordered)
@@ -76,7 +64,7 @@ static bool contains(struct machine *m, struct value all, struct value item,
         *found = strstr(all.string, item.string);
         return machine_spend(m, strlen(all.string) / 4);
     }
-    if (!is_sequence(all))
+    if (!value_is_sequence(all))
         return machine_fail(m, "cannot look for %s in %s",
                             value_kind_name(item), value_kind_name(all));
     for (size_t i = 0; i < all.count && order; i++)

@@ -56,7 +56,7 @@ static bool eval_values(struct machine *m, int slot, struct value *out)
                             names_name(m->env->names, slot));
     if (!eval_in(m, values, values->root, out))
         return false;
-    if (is_sequence(*out)) {
+    if (value_is_sequence(*out)) {
         out->kind = VALUE_LIST;
         return true;
     }

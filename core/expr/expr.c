@@ -151,7 +151,7 @@ static void write_value(struct text *out, struct value value)
         write_string(out, value.string);
     } else if (value.kind == VALUE_BOOL) {
         text_add(out, value.integer ? "True" : "False");
-    } else if (is_sequence(value)) {
+    } else if (value_is_sequence(value)) {
         text_char(out, '[');
         for (size_t i = 0; i < value.count; i++) {
             text_add(out, i ? ", " : "");

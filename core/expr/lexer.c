@@ -16,16 +16,6 @@ struct lexer {
 #define fail(lexer, ...)                                                       \
     error_in((lexer)->err, (lexer)->expr, (lexer)->token.offset, __VA_ARGS__)
 
-static bool is_digit(char c)
-{
-    return c >= '0' && c <= '9';
-}
-
-static bool is_word(char c)
-{
-    return is_digit(c) || c == '_' || ((c | 32) >= 'a' && (c | 32) <= 'z');
-}
-
 static bool take(struct lexer *lexer, enum token_kind kind, size_t length)
 {
     lexer->token.kind = kind;
@@ -54,7 +44,7 @@ static size_t number_length(const char *text, int base)
 {
     size_t length = 1;
 
-    while (is_word(text[length]) || text[length] == '.' ||
+    while (is_identifier_char(text[length]) || text[length] == '.' ||
            (base == 10 && (text[length - 1] | 32) == 'e' &&
             (text[length] == '+' || text[length] == '-')))
         length++;
@@ -69,7 +59,7 @@ static bool lex_number(struct lexer *lexer)
     int shown = length < 40 ? (int)length : 40;
 
     for (size_t i = base == 10 ? 0 : 2; i < length; i++)
-        if (lexer->start[i] != '_' || !is_word(lexer->start[i + 1]))
+        if (lexer->start[i] != '_' || !is_identifier_char(lexer->start[i + 1]))
             digits[count++] = lexer->start[i];
 
     bool is_float = base == 10 && strpbrk(digits, ".eE");
@@ -118,7 +108,7 @@ static bool lex_word(struct lexer *lexer)
                                            "if",  "else", "for"};
     size_t length = 0;
 
-    while (is_word(lexer->start[length]))
+    while (is_identifier_char(lexer->start[length]))
         length++;
     lexer->token.text = arena_copy(lexer->arena, lexer->start, length);
     for (size_t i = 0; i < COUNT(keywords); i++)
@@ -171,7 +161,7 @@ static bool lex_token(struct lexer *lexer)
         return lex_number(lexer);
     if (*text == '"' || *text == '\'')
         return lex_string(lexer);
-    return is_word(*text) ? lex_word(lexer) : lex_symbol(lexer);
+    return is_identifier_char(*text) ? lex_word(lexer) : lex_symbol(lexer);
 }
 
 struct token lex(struct arena *arena, const struct expr *expr, size_t offset,

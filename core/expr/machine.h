@@ -30,11 +30,6 @@ static inline bool machine_spend(struct machine *m, uint64_t steps)
                          EXPR_MAX_STEPS);
 }
 
-static inline bool is_sequence(struct value value)
-{
-    return value.kind == VALUE_LIST || value.kind == VALUE_TUPLE;
-}
-
 static inline bool is_integer(struct value value)
 {
     return value.kind == VALUE_INT || value.kind == VALUE_BOOL;

@@ -43,7 +43,7 @@ bool sequence_items(struct machine *m, struct value value, struct value *out)
     size_t count = 0;
 
     *out = value;
-    if (is_sequence(value))
+    if (value_is_sequence(value))
         return true;
     if (value.kind != VALUE_STRING)
         return machine_fail(m, "expected a list, not %s",
@@ -203,7 +203,7 @@ bool sequence_weigh(struct machine *m, struct value value, int depth)
 {
     if (value.kind == VALUE_STRING)
         return machine_spend(m, strlen(value.string));
-    if (!is_sequence(value))
+    if (!value_is_sequence(value))
         return true;
     if (depth > EXPR_MAX_NESTING)
         return machine_limit(m, "lists are nested too deeply");

@@ -29,12 +29,12 @@ static const struct extra *find_extra(const struct extra *extras,
 /* The length of the name if a placeholder starts at `text`, else 0. */
 static size_t placeholder_length(const char *text)
 {
-    if (text[0] != '{' || (text[1] >= '0' && text[1] <= '9'))
+    size_t length = 0;
+
+    if (text[0] != '{' || is_digit(text[1]))
         return 0;
-
-    size_t length = strspn(text + 1, "abcdefghijklmnopqrstuvwxyz0123456789"
-                                     "ABCDEFGHIJKLMNOPQRSTUVWXYZ_");
-
+    while (is_identifier_char(text[length + 1]))
+        length++;
     return text[length + 1] == '}' ? length : 0;
 }
 

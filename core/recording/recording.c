@@ -1,27 +1,6 @@
 #include "core/recording/builder.h"
 
-#include <math.h>
 #include <string.h>
-
-/* Equal for values that value_compare finds equal. */
-static struct key value_key(struct value value)
-{
-    if (value.kind == VALUE_STRING)
-        return key_of(value.string, strlen(value.string));
-
-    bool is_whole = value.kind != VALUE_FLOAT;
-
-    if (!is_whole && fabs(value.real) < 0x1p63 &&
-        value.real == floor(value.real)) {
-        value.integer = (int64_t)value.real;
-        is_whole = true;
-    }
-
-    struct key key = key_of(&value.integer, sizeof value.integer);
-
-    key.high += 1 + is_whole;
-    return key;
-}
 
 uint32_t column_add(struct arena *arena, struct column *column,
                     struct value value)

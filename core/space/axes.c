@@ -87,7 +87,7 @@ bool axis_find(const struct axis *axis, struct value value, uint32_t *index)
 
 struct value values_list(const struct value *value)
 {
-    if (value->kind == VALUE_LIST || value->kind == VALUE_TUPLE)
+    if (value_is_sequence(*value))
         return *value;
     return (struct value){.kind = VALUE_LIST, .count = 1, .items = value};
 }

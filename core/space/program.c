@@ -124,8 +124,8 @@ static int compile_in(struct compiler *c, int item, const struct node *node)
     struct value list = node->children[1]->value;
     int found = emit_constant(c, 0);
 
-    if (node->children[1]->kind != NODE_CONSTANT ||
-        (list.kind != VALUE_LIST && list.kind != VALUE_TUPLE) || !list.count)
+    if (node->children[1]->kind != NODE_CONSTANT || !value_is_sequence(list) ||
+        !list.count)
         return NO_CELL;
     for (size_t i = 0; i < list.count && found != NO_CELL; i++) {
         int other = emit_constant(c, cell_of(list.items[i]));

@@ -35,7 +35,7 @@ struct space_def {
     struct parameter *parameters;
     size_t nparameters;
     const char **parameter_names;
-    struct constraint *constraints;
+    struct constraint *constraints; /* grown with PUSH */
     size_t nconstraints;
     bool is_list; /* only `configs` are candidates, not the product */
     const struct value *configs; /* one after the other */

@@ -150,43 +150,59 @@ bool read_config_list(const struct reader *r, const cJSON *node,
            add_nodes(&inner, doc->root, list);
 }
 
-/* For each parameter, the values that it has for every problem, if it does. */
-static const struct value *known_values(const struct reader *r,
-                                        const struct space_def *def)
+/* The values that a parameter has for every problem, if it does. */
+struct known {
+    struct value list;
+    struct map by_key; /* of the first `nmapped`: a baseline needs few */
+    size_t nmapped;
+};
+
+static struct known *known_values(const struct reader *r,
+                                  const struct space_def *def)
 {
-    struct value *lists = NEW(r->arena, struct value, def->nparameters);
+    struct known *known = NEW(r->arena, struct known, def->nparameters);
 
     for (size_t i = 0; i < def->nparameters; i++) {
         const struct parameter *parameter = &def->parameters[i];
         const struct expr *values = parameter->values;
+        struct value list;
 
-        if (!fixed_values(r, values ? values : parameter->spec_values,
-                          &lists[i]))
-            lists[i] = (struct value){0};
+        if (fixed_values(r, values ? values : parameter->spec_values, &list))
+            known[i] = (struct known){.list = list, .by_key.arena = r->arena};
     }
-    return lists;
+    return known;
+}
+
+static const struct value *find_known(struct known *known, struct value value)
+{
+    struct key key = value_key(value);
+    const struct value *found;
+
+    while (!(found = map_get(&known->by_key, key)) &&
+           known->nmapped < known->list.count) {
+        const struct value *item = &known->list.items[known->nmapped++];
+
+        if (!value_is_sequence(*item) &&
+            !map_get(&known->by_key, value_key(*item)))
+            map_put(&known->by_key, value_key(*item), (void *)item);
+    }
+    return found;
 }
 
 /* Spells `value` as the parameter's list does: 1 for 1.0, and "16" for the 16
  * that a table's cell gives. */
-static struct value as_listed(struct arena *arena, struct value value,
-                              struct value list)
+static struct value as_listed(struct known *known, struct value value)
 {
-    struct text text = {.arena = arena};
+    const struct value *item = find_known(known, value);
 
-    for (uint32_t i = 0; i < list.count && i < SPEC_MAX_ITEMS; i++) {
-        struct value item = list.items[i];
+    if (!item && known->list.count && value.kind != VALUE_STRING) {
+        char room[32]; /* holds any number */
+        struct text text = {.data = room, .capacity = sizeof room};
 
-        if (value_compare(item, value) == 0)
-            return item;
-        if (item.kind != VALUE_STRING || value.kind == VALUE_STRING)
-            continue;
-        if (!text.size)
-            value_print(&text, value);
-        if (strcmp(item.string, text_string(&text)) == 0)
-            return item;
+        value_print(&text, value);
+        item = find_known(known, value_string(room));
     }
-    return value;
+    return item ? *item : value;
 }
 
 /* For several parameters, one bare text may be a perf config of rocMLIR. */
@@ -206,9 +222,8 @@ static struct bindings name_values(struct arena *arena,
 
 static bool resolve_config(const struct reader *r,
                            const struct listed_config *config,
-                           const struct space_def *def,
-                           const struct value *lists, const char *what,
-                           struct value *values)
+                           const struct space_def *def, struct known *known,
+                           const char *what, struct value *values)
 {
     struct bindings given = name_values(r->arena, &config->bindings, def);
     struct origin origin = config->origin;
@@ -223,16 +238,16 @@ static bool resolve_config(const struct reader *r,
                             "%s must name its parameters, as in A=1 B=2", what);
         if (*name && !find_parameter(r, def, name, origin, &index))
             return false;
-        values[index] = as_listed(r->arena, given.values[i], lists[index]);
+        values[index] = as_listed(&known[index], given.values[i]);
     }
     for (size_t i = 0; i < def->nparameters; i++) {
         if (values[i].kind != VALUE_NONE)
             continue;
-        if (lists[i].count != 1)
+        if (known[i].list.count != 1)
             return error_at(r->err, origin.source, origin.offset,
                             "%s lacks the parameter '%s'", what,
                             def->parameters[i].name);
-        values[i] = lists[i].items[0];
+        values[i] = known[i].list.items[0];
     }
     return true;
 }
@@ -241,18 +256,19 @@ bool resolve_configs(const struct reader *r, const struct config_list *list,
                      const struct space_def *def, const struct value **configs,
                      size_t *count)
 {
-    const struct value *lists = known_values(r, def);
+    struct known *known = known_values(r, def);
     struct value *next =
         NEW(r->arena, struct value, list->count * def->nparameters + 1);
     struct map seen = {.arena = r->arena};
 
+    map_reserve(&seen, list->count);
     *configs = next;
     *count = 0;
     for (size_t i = 0; i < list->count; i++) {
         struct bindings config = {def->nparameters, def->parameter_names, next};
         struct key key;
 
-        if (!resolve_config(r, &list->items[i], def, lists,
+        if (!resolve_config(r, &list->items[i], def, known,
                             "this configuration", next))
             return false;
         key = bindings_key(&config);

@@ -2,7 +2,6 @@
  * this takes a rough first look at which names they use. */
 #include "core/spec/reader.h"
 
-#include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
@@ -37,14 +36,14 @@ static void mention(struct mentions *found, const char *name, size_t size)
 static void scan_text(struct mentions *found, const char *text, bool expression)
 {
     for (const char *at = text, *end; *at; at = end) {
-        for (end = at; isalnum((unsigned char)*end) || *end == '_';)
+        for (end = at; is_identifier_char(*end);)
             end++;
         if (end == at) {
             const char *close =
                 expression && *at == '\'' ? strchr(at + 1, *at) : NULL;
 
             end = (close ? close : at) + 1;
-        } else if (isdigit((unsigned char)*at)) {
+        } else if (is_digit(*at)) {
             continue;
         } else if (expression ? *end != '('
                               : at > text && at[-1] == '{' && *end == '}') {

@@ -27,8 +27,15 @@ static bool has_strings(struct value list)
     return false;
 }
 
+static bool parses(const struct reader *r, const char *text)
+{
+    struct error ignored;
+
+    return expr_parse(r->arena, r->names, text, (struct origin){0}, &ignored);
+}
+
 /* Reads `4,8` or `IKJ,KIJ`. False if `text` must be an expression: a word among
- * numbers may be a name, as in `TILE=4,K`. */
+ * numbers may be one, as in `TILE=4,K,K-1`. */
 static bool read_plain_list(const struct reader *r, const char *text,
                             const struct expr *own, struct value *list)
 {
@@ -49,7 +56,8 @@ static bool read_plain_list(const struct reader *r, const char *text,
         if (strpbrk(piece, "()[]'\""))
             return false;
         if (!has_strings(known) &&
-            (strpbrk(piece, "*/+ ") || names_find(r->names, piece) >= 0))
+            (strpbrk(piece, "*/+ ") || names_find(r->names, piece) >= 0 ||
+             (own && parses(r, piece))))
             return false;
     }
     *list = (struct value){VALUE_LIST, (uint32_t)pieces.count, .items = items};
@@ -154,7 +162,8 @@ bool apply_wheres(const struct reader *r, struct space_def *def)
 
         if (!expr)
             return false;
-        add_constraint(r->arena, def, (struct constraint){expr, true});
+        PUSH(r->arena, def->constraints, def->nconstraints) =
+            (struct constraint){expr, true};
     }
     return true;
 }

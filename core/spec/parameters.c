@@ -31,7 +31,7 @@ bool fixed_values(const struct reader *r, const struct expr *values,
     struct error ignored;
 
     return values && expr_eval(values, &env, list, &ignored) &&
-           (list->kind == VALUE_LIST || list->kind == VALUE_TUPLE);
+           value_is_sequence(*list);
 }
 
 bool choose_space(const struct reader *r, const cJSON *object,
@@ -234,19 +234,6 @@ bool read_parameters(const struct reader *r, const cJSON *object,
            (!configs || make_list(r, &list, def));
 }
 
-void add_constraint(struct arena *arena, struct space_def *def,
-                    struct constraint constraint)
-{
-    /* Not PUSH: a back end may have made the array. */
-    struct constraint *grown =
-        NEW(arena, struct constraint, def->nconstraints + 1);
-
-    if (def->nconstraints)
-        memcpy(grown, def->constraints, def->nconstraints * sizeof *grown);
-    grown[def->nconstraints++] = constraint;
-    def->constraints = grown;
-}
-
 static bool read_constraints(const struct reader *r, const cJSON *node,
                              bool from_option, struct space_def *def)
 {
@@ -260,7 +247,7 @@ static bool read_constraints(const struct reader *r, const cJSON *node,
                              document_kind(item));
         if (!read_expr(r, item, &constraint.expr))
             return false;
-        add_constraint(r->arena, def, constraint);
+        PUSH(r->arena, def->constraints, def->nconstraints) = constraint;
     }
     return true;
 }

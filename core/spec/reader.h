@@ -115,8 +115,6 @@ bool read_derived(const struct reader *r, const cJSON *object);
 /* Reads `constraints` and `pass`. */
 bool read_space_rules(const struct reader *r, const cJSON *object,
                       const cJSON *named, struct space_def *def);
-void add_constraint(struct arena *arena, struct space_def *def,
-                    struct constraint constraint);
 /* -1 if there is none. */
 int parameter_index(const struct space_def *def, const char *name);
 bool find_parameter(const struct reader *r, const struct space_def *def,
