@@ -23,6 +23,31 @@ double stats_median(double *values, size_t count)
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
+/* Of `count` values that lie `stride` apart, each less its offset. */
+static double median_less(const double *values, size_t stride,
+                          const double *offsets, size_t count, double *room)
+{
+    for (size_t i = 0; i < count; i++)
+        room[i] = values[i * stride] - offsets[i];
+    return stats_median(room, count);
+}
+
+void stats_polish(struct arena *arena, const double *table, size_t nrows,
+                  size_t ncolumns, double *levels)
+{
+    double *shifts = NEW(arena, double, ncolumns);
+    double *room = NEW(arena, double, nrows + ncolumns);
+
+    for (size_t r = 0; r < nrows; r++)
+        levels[r] =
+            median_less(table + r * ncolumns, 1, shifts, ncolumns, room);
+    for (size_t c = 0; c < ncolumns; c++)
+        shifts[c] = median_less(table + c, ncolumns, levels, nrows, room);
+    for (size_t r = 0; r < nrows; r++)
+        levels[r] =
+            median_less(table + r * ncolumns, 1, shifts, ncolumns, room);
+}
+
 double stats_scatter(double *steps, size_t count)
 {
     static const double QUARTILE_IF_NORMAL = 1.627;

@@ -8,6 +8,11 @@ void stats_sort(double *values, size_t count);
 /* Sorts `values`. NAN if there are none. */
 double stats_median(double *values, size_t count);
 
+/* The level of each row of a table, once what its columns add to all rows alike
+ * is taken out (Tukey's median polish). */
+void stats_polish(struct arena *arena, const double *table, size_t nrows,
+                  size_t ncolumns, double *levels);
+
 /* The standard deviation of a series, from the sizes of its steps. It goes by
  * their upper quartile, so that noise in bursts counts. Sorts `steps`. */
 double stats_scatter(double *steps, size_t count);

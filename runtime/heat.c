@@ -57,41 +57,62 @@ void steps_add(struct job *job, struct steps *steps,
                         : log(runner->times_ms[i] / runner->times_ms[i - 1]));
 }
 
-/* Short kernels get many rounds, since those are cheap and each is noisy. A
- * program is a process of its own each time, so each run is a heat. */
+/* By the mean time of a launch. Short kernels get many rounds, since those are
+ * cheap and each is noisy. A new fork finds the CPU's caches cold, and one that
+ * is bound by them needs many launches to settle: so a race spreads that cost
+ * over more rounds. */
+static const struct pace {
+    double below_ms;
+    size_t rounds, rounds_in_a_forked_race, launches_to_warm_a_fork;
+} PACES[] = {{0.5, 5, 11, 16}, {3, 3, 3, 4}, {INFINITY, 1, 1, 1}};
+
+/* A program is a process of its own each time, so each run is a heat. */
 static void plan_rounds(const struct job *job, struct heat_plan plan,
                         struct order *order)
 {
-    static const double SHORT_MS = 0.5, MIDDLING_MS = 3, LONG_MS = 50;
-    double mean_ms = 0;
+    static const double TOO_LONG_TO_WARM_MS = 50;
+    const struct driver *driver = job->kind->backend->driver;
+    const struct pace *pace = PACES, *slowest = &PACES[COUNT(PACES) - 1];
+    size_t count = order->nentries;
+    double mean_ms = driver->run ? INFINITY : 0;
 
-    for (size_t i = 0; i < order->nentries; i++)
-        mean_ms += order->entries[i].usual_ms / (double)order->nentries;
-    if (job->kind->backend->driver->run)
-        mean_ms = INFINITY;
-    order->warmup = plan.warmup >= 0
-                        ? plan.warmup
-                        : mean_ms < (plan.is_race ? LONG_MS : MIDDLING_MS);
-    order->warm_if_slow = plan.warmup < 0 && !order->warmup;
-    order->rounds = plan.rounds >= 0        ? plan.rounds
-                    : mean_ms < SHORT_MS    ? 5
-                    : mean_ms < MIDDLING_MS ? 3
-                                            : 1;
+    for (size_t i = 0; i < count; i++)
+        mean_ms += order->entries[i].usual_ms / (double)count;
+    while (pace < slowest && !(mean_ms < pace->below_ms))
+        pace++;
+
+    size_t launches = driver->in_process ? pace->launches_to_warm_a_fork : 1;
+    bool warms =
+        pace < slowest || (plan.is_race && mean_ms < TOO_LONG_TO_WARM_MS);
+
+    order->warmup = plan.warmup >= 0 ? (size_t)plan.warmup
+                    : warms          ? (launches + count - 1) / count
+                                     : 0;
+    order->warm_if_slow = plan.warmup < 0 && !warms;
+    order->rounds = plan.rounds >= 0 ? (size_t)plan.rounds
+                    : plan.is_race && driver->in_process
+                        ? pace->rounds_in_a_forked_race
+                        : pace->rounds;
 }
 
-/* `against` holds the baseline's rounds, or is NULL. */
-static void record_heat(struct job *job, struct runner *runner,
-                        const double *times, const double *against,
-                        size_t rounds)
+/* `times` has a row of rounds for each runner; the first is the baseline's if
+ * they are `paired`. */
+static void record_heat(struct job *job, struct runner *const *lineup,
+                        size_t count, const double *times, size_t rounds,
+                        bool paired)
 {
-    double *ratios = NEW(job->arena, double, rounds);
+    double *logs = NEW(job->arena, double, count *rounds);
+    double *levels = NEW(job->arena, double, count);
 
-    for (size_t i = 0; i < rounds; i++) {
-        runner_add_sample(runner, times[i]);
-        ratios[i] = against ? log(times[i] / against[i]) : 0;
+    for (size_t i = 0; i < count * rounds; i++) {
+        runner_add_sample(lineup[i / rounds], times[i]);
+        logs[i] = log(times[i]);
     }
-    runner_add_heat(job, runner, median_of(job, times, rounds),
-                    stats_median(ratios, rounds));
+    stats_polish(job->arena, logs, count, rounds, levels);
+    for (size_t i = 0; i < count; i++)
+        runner_add_heat(job, lineup[i],
+                        median_of(job, times + i * rounds, rounds),
+                        paired ? levels[i] - levels[0] : 0);
 }
 
 static bool ask(struct bench *bench, struct runner *const *lineup, size_t count,
@@ -162,8 +183,7 @@ bool heat_run(struct bench *bench, struct runner *baseline,
             return bench_fault(bench, err, "the baseline failed",
                                baseline->verdict.detail);
     }
-    for (size_t i = 0; i < size; i++)
-        record_heat(job, lineup[i], answer.times_ms + i * order.rounds,
-                    baseline ? answer.times_ms : NULL, order.rounds);
+    record_heat(job, lineup, size, answer.times_ms, order.rounds,
+                baseline != NULL);
     return true;
 }

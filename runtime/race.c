@@ -100,8 +100,39 @@ static void rank(struct race *race)
     qsort(race->lanes, kept, sizeof *race->lanes, compare_lanes);
 }
 
-/* One heat for each lane that still runs, in groups drawn at random. */
-static bool run_heats(struct race *race, struct error *err)
+static struct estimate estimate_ratio(const struct race *race,
+                                      const struct runner *runner)
+{
+    return stats_trimmed(arena_copy(race->job->arena, runner->ratios,
+                                    runner->nheats * sizeof *runner->ratios),
+                         runner->nheats);
+}
+
+/* The baseline's luck in a heat moves all its ratios alike, and the next group
+ * has other luck. It shows in how far they are from what each had before, and
+ * is taken out: so a cut compares lanes with the field, not with one sample. */
+static void level_heat(const struct race *race, struct runner *const *group,
+                       size_t count)
+{
+    double surprises[HEAT_SIZE + 1] = {0}; /* the baseline's own is first */
+    size_t known = 1;
+
+    for (size_t i = 0; i < count; i++) {
+        struct runner before = *group[i];
+
+        if (before.verdict.status == STATUS_OK && --before.nheats > 0)
+            surprises[known++] = before.ratios[before.nheats] -
+                                 estimate_ratio(race, &before).mean;
+    }
+
+    double luck = known > HEAT_SIZE / 2 ? stats_median(surprises, known) : 0;
+    for (size_t i = 0; i < count; i++)
+        if (group[i]->verdict.status == STATUS_OK)
+            group[i]->ratios[group[i]->nheats - 1] -= luck;
+}
+
+/* One heat for each lane that still runs, in even groups drawn at random. */
+static bool run_heats(struct race *race, bool levelled, struct error *err)
 {
     struct arena *arena = race->job->arena;
     struct runner **runners = NEW(arena, struct runner *, race->count);
@@ -116,14 +147,17 @@ static bool run_heats(struct race *race, struct error *err)
     random_shuffle(&race->random, turns, count);
     for (size_t i = 0; i < count; i++)
         runners[i] = &race->lanes[turns[i]]->runner;
-    do {
-        size_t size = count - done < HEAT_SIZE ? count - done : HEAT_SIZE;
+    for (size_t groups = count ? (count - 1) / HEAT_SIZE + 1 : 1; groups > 0;
+         groups--) {
+        size_t size = (count - done) / groups;
 
         if (!heat_run(race->bench, &race->baseline, runners + done, size, plan,
                       err))
             return false;
+        if (levelled)
+            level_heat(race, runners + done, size);
         done += size;
-    } while (done < count);
+    }
     return true;
 }
 
@@ -168,7 +202,7 @@ static bool qualify(struct race *race, struct error *err)
             if (i >= LEAST_BEFORE_A_CUT &&
                 (clock_ms() > end_ms || field_error(race, heats) <= CUT_ERROR))
                 break;
-            if (!run_heats(race, err))
+            if (!run_heats(race, true, err))
                 return false;
         }
         rank(race);
@@ -226,14 +260,6 @@ static struct lane *find_winner(const struct race *race)
     return NULL;
 }
 
-static struct estimate estimate_ratio(const struct race *race,
-                                      const struct runner *runner)
-{
-    return stats_trimmed(arena_copy(race->job->arena, runner->ratios,
-                                    runner->nheats * sizeof *runner->ratios),
-                         runner->nheats);
-}
-
 /* Drops the lanes that are behind for sure. True if the race is over. */
 static bool look(struct race *race, double elapsed_ms)
 {
@@ -275,7 +301,7 @@ static bool run_final(struct race *race, struct error *err)
 
     for (size_t i = 0; i < COUNT(LOOKS); i++) {
         for (; race->heats < LOOKS[i]; race->heats++)
-            if (!run_heats(race, err))
+            if (!run_heats(race, false, err))
                 return false;
         if (look(race, clock_ms() - start_ms))
             break;

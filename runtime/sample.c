@@ -17,8 +17,11 @@ static const double OUT_AFTER[MOST_HEATS] = {0.35, 0.22, 0.15, 0.10, 0.08};
  * so many, since the least of many times is too good. */
 static const double ERRORS_TO_BE_OUT = 3, ERRORS_TO_LEAD = 2;
 /* On a CPU a short kernel is easily disturbed and cheap to time, so it has two
- * heats unless it is behind by this gap. */
-static const double SHORT_MS = 1, HOPELESS = 1.5;
+ * heats unless it is hopeless. Cold caches alone can make its check ten times
+ * too slow. */
+static const struct {
+    double short_ms, hopeless;
+} SHORT_AFTER[] = {{4, 2.7}, {1, 1.5}};
 /* Its own time after which a long kernel is left to the race. */
 static const double LONG_MS = 30, VERY_LONG_MS = 200;
 static const double STEADY = 0.002;
@@ -81,8 +84,9 @@ static bool is_out(const struct sampling *s, const struct trial *trial)
     size_t paired = heats - (heats && s->job->kind->backend->driver->run);
     double gap = cost_gap(cost_of(s, trial, -ERRORS_TO_BE_OUT), s->best);
 
-    if (s->pacer && heats < 2 && trial->first_ms < SHORT_MS)
-        return gap > HOPELESS;
+    if (s->pacer && heats < COUNT(SHORT_AFTER) &&
+        own_ms(s, trial) < SHORT_AFTER[heats].short_ms)
+        return gap > SHORT_AFTER[heats].hopeless;
     return gap > OUT_AFTER[paired];
 }
 
