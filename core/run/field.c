@@ -15,11 +15,14 @@ enum {
 /* Gaps to the leader. Within the first, a finalist's place is filled even if
  * the screen looks sure, since a machine may have drifted unseen. */
 static const double GAP_FOR_A_PLACE = 0.25, GAP_OF_A_TIE = 0.01;
-static const double ERRORS_OF_DOUBT = 4;
+/* Standard errors: the usual ones, and on top what a candidate has of its own.
+ */
+static const double ERRORS_OF_DOUBT = 4, OWN_ERRORS = 2;
 
 struct hopeful {
     const struct candidate *candidate;
     struct key config;
+    double gap; /* to the leader, at the least */
 };
 
 double cost_gap(double cost, double other)
@@ -77,31 +80,43 @@ static void look_at_shifts(struct job *job, struct course *course)
     }
 }
 
+/* Noise comes in bursts, and those that met one can be far off either way. */
+static double own_doubt(const struct candidate *candidate, double usual_noise)
+{
+    double noise = candidate->timing.noise;
+
+    return isfinite(noise) ? OWN_ERRORS * fmax(noise - usual_noise, 0) : 0;
+}
+
 /* The best that some candidate surely reaches. */
-static double leading_cost(const struct course *course)
+static double leading_cost(const struct course *course, double noise)
 {
     double best = course->baseline.candidate.cost;
 
-    for (size_t i = 0; i < course->ncandidates; i++)
-        best = fmin(best, fmax(course->candidates[i].cost,
-                               course->candidates[i].shifted_cost));
+    for (size_t i = 0; i < course->ncandidates; i++) {
+        const struct candidate *it = &course->candidates[i];
+        double cost = fmax(it->cost, it->shifted_cost);
+
+        best = fmin(best, cost + fabs(cost) * expm1(own_doubt(it, noise)));
+    }
     return best;
 }
 
 static size_t list_hopefuls(struct job *job, const struct course *course,
-                            double best, double widest,
+                            double noise, double widest,
                             struct hopeful **hopefuls)
 {
+    double best = leading_cost(course, noise);
     size_t count = 0;
 
     for (size_t i = 0; i < course->ncandidates; i++) {
-        const struct candidate *candidate = &course->candidates[i];
-        struct bindings config = job_bindings(job, candidate->config);
+        const struct candidate *it = &course->candidates[i];
+        struct bindings config = job_bindings(job, it->config);
+        double gap = cost_gap(lowest_cost(it), best) - own_doubt(it, noise);
 
-        if (!isnan(candidate->cost) &&
-            cost_gap(lowest_cost(candidate), best) < widest)
+        if (!isnan(it->cost) && gap < widest)
             PUSH(job->arena, *hopefuls, count) =
-                (struct hopeful){candidate, bindings_key(&config)};
+                (struct hopeful){it, bindings_key(&config), gap};
     }
     if (count)
         qsort(*hopefuls, count, sizeof **hopefuls, compare_hopefuls);
@@ -126,20 +141,18 @@ static bool is_twin(const struct course *course,
 static void pick_entrants(struct job *job, struct course *course)
 {
     size_t finalists = job->stage->search.finalists;
-    double best = leading_cost(course), noise = usual_noise(job, course);
+    double noise = usual_noise(job, course);
     double doubt = GAP_OF_A_TIE + ERRORS_OF_DOUBT * M_SQRT2 * noise;
     struct hopeful *hopefuls = NULL;
-    size_t count = list_hopefuls(job, course, best,
+    size_t count = list_hopefuls(job, course, noise,
                                  fmax(doubt, GAP_FOR_A_PLACE), &hopefuls);
 
     for (size_t i = 0; i < count; i++) {
         const struct candidate *candidate = hopefuls[i].candidate;
-        bool in_doubt = cost_gap(lowest_cost(candidate), best) < doubt;
+        size_t places =
+            finalists * (hopefuls[i].gap < doubt ? FIELD_PER_FINALIST : 1);
 
-        if (course->nentrants >=
-            finalists * (in_doubt ? FIELD_PER_FINALIST : 1))
-            break;
-        if (!is_twin(course, candidate))
+        if (course->nentrants < places && !is_twin(course, candidate))
             PUSH(job->arena, course->entrants, course->nentrants) = candidate;
     }
 }
