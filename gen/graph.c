@@ -6,6 +6,7 @@
 #include "core/base/random.h"
 #include "core/run/journal.h"
 #include "core/run/limits.h"
+#include "gen/foresee.h"
 #include "gen/manifest.h"
 #include "search/search.h"
 
@@ -30,7 +31,8 @@ struct work_site {
     const char *about, *pool;
     bool on_cpu;
     const char *start;
-    struct text done; /* what the next step of the job waits for */
+    struct strings ahead; /* the edges that compile the first round's slots */
+    struct text done;     /* what the next step of the job waits for */
 };
 
 /* The candidates of a round: known ones, or empty slots. */
@@ -112,6 +114,9 @@ static const char *add_compile(struct work_site *site,
     } else {
         name = arena_printf(&site->scratch, EDGE "compile.%zu.%d.%zu", job,
                             slots->round, slot);
+        /* It would only wait for that one, in a place of the pool. */
+        if (slots->round == 0 && slot < site->ahead.count)
+            after = join(site, after, site->ahead.items[slot]);
     }
     return add(
         site, "compile", name, after,
@@ -224,12 +229,22 @@ static const size_t *order_of_timing(const struct work_site *site, size_t count)
     return order;
 }
 
+static bool write_slots(const struct job *job, const struct slots *slots,
+                        struct error *err)
+{
+    const struct value **configs =
+        NEW(job->arena, const struct value *, slots->count);
+
+    for (size_t i = 0; i < slots->count; i++)
+        configs[i] = slots->known[i]->config;
+    return !slots->count ||
+           batch_write(job, slots->round, configs, slots->count, err);
+}
+
 static bool add_known(struct work_site *site, const struct course *course,
                       struct error *err)
 {
     struct job *job = site->job;
-    const struct value **configs =
-        NEW(job->arena, const struct value *, course->ncandidates);
     struct slots slots = {
         .known = NEW(job->arena, const struct candidate *, course->ncandidates),
         .filled = ""};
@@ -238,16 +253,29 @@ static bool add_known(struct work_site *site, const struct course *course,
     for (size_t i = 0; i < course->ncandidates; i++) {
         const struct candidate *candidate = &course->candidates[order[i]];
 
-        if (!candidate_is_pending(candidate))
-            continue;
-        configs[slots.count] = candidate->config;
-        slots.known[slots.count++] = candidate;
+        if (candidate_is_pending(candidate))
+            slots.known[slots.count++] = candidate;
     }
     /* Growing by steps would leave a copy behind at each. */
     text_reserve(&site->graph->text, slots.count * TEXT_PER_CANDIDATE);
     map_reserve(&site->graph->compiles, slots.count);
     add_slots(site, &slots);
-    return !slots.count || batch_write(job, 0, configs, slots.count, err);
+    return write_slots(job, &slots, err);
+}
+
+/* The cores would idle while the run's first baseline is compiled and timed. */
+static bool add_ahead(struct work_site *site, const struct course *course,
+                      struct error *err)
+{
+    struct job *job = site->job;
+    struct slots slots = {.round = FORESEEN_ROUND};
+
+    if (course && job->index == 0)
+        slots.count = foresee_batch(job, course, &slots.known);
+    for (size_t i = 0; i < slots.count; i++)
+        strings_add(job->arena, &site->ahead,
+                    arena_strdup(job->arena, add_compile(site, &slots, i, "")));
+    return write_slots(job, &slots, err);
 }
 
 static void add_round(struct work_site *site, int round, size_t count)
@@ -358,7 +386,7 @@ bool graph_add_job(struct graph *graph, struct job *job,
     add_start(&site);
     if (course && (!search_has_rounds(&stage->search) || stage->compile_only))
         ok = add_known(&site, course, err);
-    else
+    else if ((ok = add_ahead(&site, course, err)))
         add_rounds(&site, course);
     if (stage->compile_only)
         text_add(&graph->stage_ends, site.done.data);

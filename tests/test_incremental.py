@@ -347,6 +347,18 @@ def test_remeasure_times_anew_once(box, tuned):
         project.costs_nothing()
 
 
+@pytest.mark.parametrize("strategy", ["model", "genetic"])
+def test_the_first_batch_is_compiled_beside_the_baseline_and_once(box, strategy):
+    project = Project(box).create([1, *range(10, 40)])
+    project.set(search={"strategy": strategy, "budget": 3, "finalists": 1})
+    wait = "for i in $(seq 600); do [ -e ../other ] && break; sleep 0.05; done"
+    hook = f"case $what in 1) {wait}; mv ../other ../seen ;; ??) mkdir ../other ;; esac"
+    (problem,) = box.tune(BEFORE=hook)["problems"]
+    picks = {each["config"]["TILE"] for each in problem["candidates"]}
+    assert (box.root / "seen").exists()
+    assert project.take_work().compiled == [*sorted(picks | {1}), "plain"]
+
+
 def test_no_stored_step_is_repeated_under_a_budget(box, tuned):
     project = Retuning(box).copy(tuned)
     dice = random.Random(1)

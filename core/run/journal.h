@@ -6,7 +6,8 @@
 
 /* The configurations that a round's edges work on, by slot. */
 enum {
-    BASELINE_ROUND = -1
+    BASELINE_ROUND = -1,
+    FORESEEN_ROUND = 1 << 30, /* compiled ahead, and never timed as such */
 };
 
 bool batch_write(const struct job *job, int round,
