@@ -70,13 +70,31 @@ def time_limit(matmul: Matmul, configs: list[Config]) -> tuple[float, float]:
     return compiles_s, matmul.time(libraries, BARE_LAUNCHES).sum() / 1e3
 
 
-def time_peer(matmul: Matmul, configs: list[Config]) -> float:
-    """With the start of its process; the expected output comes free."""
-    importlib.import_module("kernel_tuner")
+def make_data(matmul: Matmul) -> dict[str, np.ndarray]:
     m, n, k = matmul.sizes
     draws = np.random.default_rng(1)
     a, b = (draws.random(size, np.float32) for size in (m * k, k * n))
-    product = (a.reshape(m, k) @ b.reshape(k, n)).ravel()
+    return {"a": a, "b": b, "c": (a.reshape(m, k) @ b.reshape(k, n)).ravel()}
+
+
+def write_spec_with_data(matmul: Matmul) -> str:
+    """Gives ctuner the inputs and the expected output that the peer is given."""
+    for name, array in make_data(matmul).items():
+        np.save(matmul.folder / name, array)
+    arguments = [
+        each | {"fill": {"file": f"{each['name']}.npy"}} if "fill" in each else each
+        for each in matmul.spec["arguments"]
+    ]
+    given = {"arguments": arguments, "reference": {"files": {"c": "c.npy"}}}
+    (matmul.folder / "given.json").write_text(json.dumps(matmul.spec | given))
+    return "given.json"
+
+
+def time_peer(matmul: Matmul, configs: list[Config]) -> float:
+    """With the start of its process."""
+    importlib.import_module("kernel_tuner")
+    m, n, k = matmul.sizes
+    a, b, product = make_data(matmul).values()
     values = {name: sorted({each[name] for each in configs}) for name in configs[0]}
     start = time.perf_counter()
     matmul.call(sys.executable, "-c", "import kernel_tuner")
@@ -98,14 +116,15 @@ def time_peer(matmul: Matmul, configs: list[Config]) -> float:
 
 
 def cold(matmul: Matmul, runs: int) -> None:
-    rows = []
+    rows, spec = [], write_spec_with_data(matmul)
     for _ in range(runs):
         shutil.rmtree(matmul.folder / "store", ignore_errors=True)
-        run = tune(matmul.folder)
+        run = tune(matmul.folder, spec)
         configs = [candidate["config"] for candidate in run.problem["candidates"]]
         rows.append(
             (run.seconds, time_peer(matmul, configs), *time_limit(matmul, configs))
         )
+        print("  ctuner, peer, compiles, launches:", *np.round(rows[-1], 2), flush=True)
     ours, peer, compiles, launches = np.median(rows, axis=0)
     print(f"cold: {len(configs)} candidates; medians of {runs} runs")
     print(f"  ctuner        {ours:6.2f} s")

@@ -27,6 +27,8 @@ enum {
     LEAST_BEFORE_A_CUT = 2,
     MOST_BEFORE_A_CUT = 32
 };
+/* A screened time with this standard error would only mislead a cut. */
+static const double DISTURBED = 0.05;
 /* What differs between workers and allocations, which one race cannot see. */
 static const double UNSEEN = 0.005;
 /* The error of a mean of equal numbers. */
@@ -161,13 +163,14 @@ static bool run_heats(struct race *race, bool levelled, struct error *err)
     return true;
 }
 
-/* The screen counts as heats of its own, up to this many. */
+/* The screen counts as a heat or two, unless it was disturbed. */
 static void carry_screen(struct race *race, struct runner *runner)
 {
     const struct candidate *candidate = runner->candidate;
     double ratio = log(candidate->time_ms / race->baseline.candidate->time_ms);
 
-    if (candidate->shifted_cost != candidate->cost)
+    if (candidate->shifted_cost != candidate->cost ||
+        candidate->timing.noise > DISTURBED)
         return;
     for (int i = 0; i < (isnan(candidate->timing.noise) ? 1 : 2); i++)
         runner_add_heat(race->job, runner, candidate->time_ms, ratio);

@@ -24,6 +24,9 @@ static const struct {
 } SHORT_AFTER[] = {{4, 2.7}, {1, 1.5}};
 /* Its own time after which a long kernel is left to the race. */
 static const double LONG_MS = 30, VERY_LONG_MS = 200;
+/* So are the last few of a group, if the baseline beside them takes so long,
+ * and longer than half of them together: the race's heats are full. */
+static const double COSTLY_PACER_MS = 3;
 static const double STEADY = 0.002;
 
 struct sampling {
@@ -111,6 +114,21 @@ static const char *why_stop(const struct sampling *s, const struct trial *trial)
 static bool is_live(const struct trial *trial)
 {
     return !trial->stopped && trial->runner.verdict.status == STATUS_OK;
+}
+
+static void stop_stragglers(const struct sampling *s, struct trial *trials,
+                            size_t count)
+{
+    double pacer_ms = s->pacer ? s->pacer->entry.usual_ms : 0, live_ms = 0;
+
+    for (size_t i = 0; i < count; i++)
+        if (is_live(&trials[i]))
+            live_ms +=
+                trials[i].runner.nheats < 2 ? INFINITY : own_ms(s, &trials[i]);
+    for (size_t i = 0; i < count; i++)
+        if (is_live(&trials[i]) &&
+            pacer_ms > fmax(COSTLY_PACER_MS, live_ms / 2))
+            trials[i].stopped = "left to the race";
 }
 
 static bool check(struct sampling *s, struct trial *trial, struct error *err)
@@ -227,6 +245,7 @@ static bool sample_as_needed(struct sampling *s, struct trial *trials,
         for (size_t i = 0; i < count; i++)
             if (is_live(&trials[i]))
                 trials[i].stopped = why_stop(s, &trials[i]);
+        stop_stragglers(s, trials, count);
         if (!run_live(s, trials, count, plan, &ran, err))
             return false;
         if (s->job->kind->backend->driver->run)

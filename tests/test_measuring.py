@@ -19,9 +19,9 @@ for line in sys.stdin:
 """
 
 
-def tune(box, times, noise=0.0, runs=1, **keys):
+def tune(box, times, noise=0.0, runs=1, program=DICE, **keys):
     """X indexes `times`, and 0 is the baseline. Each run is a problem."""
-    box.write("dice.py", DICE)
+    box.write("dice.py", program)
     box.spec(
         backend="command",
         run=[sys.executable, "-S", "dice.py", str(times), str(noise)],
@@ -51,6 +51,22 @@ def test_noise_hides_no_winner_and_the_interval_holds_the_truth(box):
     intervals = [problem["best"]["interval"] for problem in problems]
     assert winners(problems).count(11) >= 7
     assert sum(low <= 1.25 <= high for low, high in intervals) >= 6
+
+
+BURST = """\
+import json, sys
+burst = [1, 0.6, 1, 0.7, 0.8]
+for line in sys.stdin:
+    x = json.loads(line)["config"]["X"]
+    ms = burst.pop(0) if x == 1 and burst else 0.97 if x == 2 else 1
+    print(json.dumps({"time_ms": ms}), flush=True)
+"""
+
+
+def test_a_leader_that_a_burst_of_noise_made_keeps_nobody_out_of_the_race(box):
+    [problem] = tune(box, [1] * 6, program=BURST, search={"finalists": 1})
+    assert problem["fastest_ms"] == 0.8
+    assert winners([problem]) == [2]
 
 
 def test_a_clear_loser_gets_few_samples(box):

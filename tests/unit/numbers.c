@@ -128,12 +128,25 @@ static void printed_numbers_read_back(void **state)
     arena_free(&arena);
 }
 
+static void polish_sees_through_slow_rounds_and_a_wild_sample(void **state)
+{
+    const double table[] = {1, 9, 3, 1, 6, 2, 10, 4, 50, 7, 4, 12, 6, 4, 9};
+    struct arena arena = {0};
+    double levels[3];
+
+    (void)state;
+    stats_polish(&arena, table, 3, 5, levels);
+    assert_true(levels[1] - levels[0] == 1 && levels[2] - levels[0] == 3);
+    arena_free(&arena);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(student_matches_its_tables),
         cmocka_unit_test(a_wild_sample_moves_nothing),
         cmocka_unit_test(intervals_miss_as_often_as_they_say),
+        cmocka_unit_test(polish_sees_through_slow_rounds_and_a_wild_sample),
         cmocka_unit_test(scatter_finds_the_deviation),
         cmocka_unit_test(short_floats_round_to_nearest),
         cmocka_unit_test(printed_numbers_read_back),
