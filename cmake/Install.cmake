@@ -2,9 +2,11 @@
 include(CMakePackageConfigHelpers)
 
 # The tarball's libraries lie here. An RPATH, unlike a RUNPATH, also serves the
-# libraries that those load.
+# libraries that those load. The build tree has it too: CMake would otherwise
+# keep room for it with empty entries, which mean the working folder.
 set(programs ctuner ctuner-gen ctuner-run)
 set_target_properties(${programs} PROPERTIES
+                      BUILD_WITH_INSTALL_RPATH ON
                       INSTALL_RPATH "$ORIGIN/../lib/ctuner"
                       INSTALL_RPATH_USE_LINK_PATH ON)
 set_property(TARGET ctuner APPEND PROPERTY

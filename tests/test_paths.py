@@ -80,3 +80,9 @@ def test_odd_values_stay_text_in_what_is_exported(box):
     assert {cell.removeprefix("'") for cell in cells} == set(odd)
     box.run("ctuner export --format lookup --name k -o k.h")
     box.run("cc -std=c11 -Wall -Werror -fsyntax-only -include k.h -xc /dev/null")
+
+
+@pytest.mark.parametrize("program", ["ctuner", "ctuner-gen", "ctuner-run"])
+def test_no_library_is_loaded_from_the_working_folder(box, program):
+    box.write("libcjson.so.1", "not a library")
+    assert program in box.run([program, "--version"], LD_LIBRARY_PATH="").stdout
