@@ -2,6 +2,7 @@
 
 cold    a cold run of every candidate, outputs checked: ctuner, Kernel Tuner, and the
         limit, which is the bare compiles on all cores plus seven bare launches each
+headers the same, with the header of the processor's intrinsics included
 trust   the winner and the baseline, timed again by a harness of their own, against
         what each run reported; and the plain loops
 """
@@ -11,6 +12,7 @@ import contextlib
 import importlib
 import json
 import os
+import platform
 import shutil
 import statistics
 import subprocess
@@ -115,7 +117,7 @@ def time_peer(matmul: Matmul, configs: list[Config]) -> float:
     return time.perf_counter() - start
 
 
-def cold(matmul: Matmul, runs: int) -> None:
+def cold(matmul: Matmul, runs: int, name: str = "cold") -> None:
     rows, spec = [], write_spec_with_data(matmul)
     for _ in range(runs):
         shutil.rmtree(matmul.folder / "store", ignore_errors=True)
@@ -126,13 +128,22 @@ def cold(matmul: Matmul, runs: int) -> None:
         )
         print("  ctuner, peer, compiles, launches:", *np.round(rows[-1], 2), flush=True)
     ours, peer, compiles, launches = np.median(rows, axis=0)
-    print(f"cold: {len(configs)} candidates; medians of {runs} runs")
+    print(f"{name}: {len(configs)} candidates; medians of {runs} runs")
     print(f"  ctuner        {ours:6.2f} s")
     print(f"  Kernel Tuner  {peer:6.2f} s; ctuner is {peer / ours:.2f} times sooner")
     print(
         f"  the limit     {compiles:6.2f} + {launches:.2f} s;"
         f" ctuner takes {ours / (compiles + launches):.2f} times that"
     )
+
+
+def headers(matmul: Matmul, runs: int) -> None:
+    source = matmul.folder / "matmul.c"
+    plain = source.read_text()
+    header = "arm_neon.h" if platform.machine() == "aarch64" else "immintrin.h"
+    source.write_text(f"#include <{header}>\n{plain}")
+    cold(matmul, runs, f"with <{header}>")
+    source.write_text(plain)
 
 
 def trust(matmul: Matmul, runs: int) -> None:
@@ -159,7 +170,7 @@ def trust(matmul: Matmul, runs: int) -> None:
 
 
 def main() -> None:
-    parts = {"cold": (cold, 3), "trust": (trust, 10)}
+    parts = {"cold": (cold, 5), "headers": (headers, 3), "trust": (trust, 10)}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )

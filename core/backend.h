@@ -32,6 +32,9 @@ enum service {
 struct build {
     const char *folder; /* empty, absolute, and removed afterwards */
     const char *output; /* the file to write, in `folder` */
+    /* NULL, or a folder, not yet made, for the compiles of this run that
+     * `identify` cannot tell apart. */
+    const char *shared;
     double timeout_s;
     /* NULL, or passes `request` to the back end's `serve`, in a process that
      * stays warm between compiles. */

@@ -2,13 +2,14 @@
 #include "backends/backends.h"
 #include "core/run/trail.h"
 #include "core/summary.h"
-#include "runtime/server.h"
+#include "runtime/compile.h"
+#include "runtime/edge.h"
 
 #include <stdio.h>
 
 static void shut_down(struct run *run)
 {
-    servers_shut_down(run);
+    compiles_clean_up(run);
     for (size_t k = 0; k < run->nkinds; k++) {
         struct pool pool = edge_pool(run, &run->kinds[k]);
 

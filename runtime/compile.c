@@ -7,6 +7,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#define SHARED_FOLDER "shared"
+
 enum {
     LOG_KEPT = 8 << 10,
     PAST_A_TICK_MS = 15, /* so that an edit spoils one try, not two */
@@ -94,6 +96,23 @@ static bool store_build(struct job *job, const struct toolchain *tools,
            compile_add(log, recipe, build->timeout_s, &record, err);
 }
 
+/* Only ninja's edges get one, since its last edge removes them. */
+static const char *shared_folder(const struct run *run,
+                                 const struct toolchain *tools)
+{
+    struct key_hex hex = key_hex(tools->key);
+
+    return run->owner.pid == getppid()
+               ? run_path(run, SHARED_FOLDER "/%s", hex.text)
+               : NULL;
+}
+
+void compiles_clean_up(const struct run *run)
+{
+    servers_shut_down(run);
+    tree_remove(run_path(run, SHARED_FOLDER));
+}
+
 static bool compile(struct job *job, const struct toolchain *tools,
                     const struct value *config, struct key recipe,
                     struct error *err)
@@ -113,6 +132,7 @@ static bool compile(struct job *job, const struct toolchain *tools,
 
         double since_s = settled_date_s(job->run);
 
+        build.shared = shared_folder(job->run, tools);
         server_offer(job->run, subject.code->backend, &build);
         unsettled = false;
         ok = inputs_held_still(job, since_s, err) &&

@@ -19,3 +19,6 @@ bool inputs_held_still(const struct job *job, double since_s,
 /* Whether one may have, though all are as planned again: then the step is worth
  * another try, and this returns when it can begin. */
 bool inputs_were_only_touched(const struct job *job, double since_s);
+
+/* Ends the run's compile servers, and removes what its compiles shared. */
+void compiles_clean_up(const struct run *run);

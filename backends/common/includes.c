@@ -281,16 +281,14 @@ static void list_shadows(struct includes *in, const char *path)
         list_earlier(in, tail + strlen("/include/"), in->first_builtin);
 }
 
-void includes_from_rule(struct includes *in, struct bytes text,
-                        struct bytes rule, double started_s)
+void includes_from_list(struct includes *in, struct bytes text,
+                        const struct strings *files, double started_s)
 {
-    struct strings files = directives_of_rule(in->arena, rule);
-
     in->started_s = started_s;
-    for (size_t i = 0; i < files.count; i++) {
-        const char *path = tidy(in, files.items[i]);
+    for (size_t i = 0; i < files->count; i++) {
+        const char *path = tidy(in, files->items[i]);
 
-        if (starts_with(files.items[i], in->build->folder))
+        if (starts_with(files->items[i], in->build->folder))
             continue;
         /* A path that we misread must not hide the file. */
         in->guessing |= !kind_of(in, path);

@@ -15,12 +15,12 @@ struct includes *includes_new(const struct subject *subject,
                               const struct strings *builtin,
                               struct build *build);
 
-/* Takes the headers from the make rule that -MD wrote for `text`, in a compile
+/* Takes the headers from the `files` that -MD listed for `text`, in a compile
  * that began at the date `started_s`. */
-void includes_from_rule(struct includes *includes, struct bytes text,
-                        struct bytes rule, double started_s);
+void includes_from_list(struct includes *includes, struct bytes text,
+                        const struct strings *files, double started_s);
 
-/* Without such a rule: takes every file that an #include could name, whatever
+/* Without such a list: takes every file that an #include could name, whatever
  * #if surrounds it. */
 void includes_guess(struct includes *includes, struct bytes text);
 
