@@ -147,14 +147,17 @@ def headers(matmul: Matmul, runs: int) -> None:
 
 
 def trust(matmul: Matmul, runs: int) -> None:
-    errors, inside = [], 0
+    errors, controls, inside = [], [], 0
     for _ in range(runs):
         problem = tune(matmul.folder, "--remeasure").problem
         best, (low, high) = problem["best"], problem["best"]["interval"]
         pair = [matmul.compile(problem[key]["config"]) for key in ("best", "baseline")]
-        times = np.vstack([matmul.time(pair, 9)[1:] for _ in range(8)])
+        times, again = (
+            np.vstack([matmul.time(pair, 9)[1:] for _ in range(8)]) for _ in range(2)
+        )
         ms, speedup = np.median(times[:, 0]), np.median(times[:, 1] / times[:, 0])
         errors.append(abs(best["time_ms"] / ms - 1))
+        controls.append(abs(np.median(again[:, 0]) / ms - 1))
         inside += low <= speedup <= high
         print(
             f"  reported {best['time_ms']:.3f} ms, {low:.3f} to {high:.3f};"
@@ -162,10 +165,14 @@ def trust(matmul: Matmul, runs: int) -> None:
             flush=True,
         )
     plain = np.median(matmul.time([matmul.compile({}, "plain.c")], 3))
+    for name, gaps in ("the reported time", errors), ("the harness again", controls):
+        print(
+            f"trust: {name} is off by {statistics.median(gaps):.1%} (median),"
+            f" {max(gaps):.1%} at most; within 3% in {sum(x <= 0.03 for x in gaps)}"
+        )
     print(
-        f"trust: the time is off by {statistics.median(errors):.1%} (median),"
-        f" {max(errors):.1%} at most; the speed-up is inside the interval in"
-        f" {inside} of {runs} runs; the plain loops take {plain / ms:.0f} times as long"
+        f"trust: the speed-up is inside the interval in {inside} of {runs} runs;"
+        f" the plain loops take {plain / ms:.0f} times as long"
     )
 
 

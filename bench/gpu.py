@@ -14,7 +14,6 @@ import argparse
 import functools
 import itertools
 import json
-import os
 import random
 import shutil
 import statistics
@@ -28,7 +27,7 @@ from gpu_parts.example import Config, Example
 from gpu_parts.harness import Bench, Card
 from gpu_parts.nvrtc import Compilers
 from gpu_parts.peer import PeerRun, run_peer
-from gpu_parts.replay import DEFAULT_BATCH, finishes, replay
+from gpu_parts.replay import DEFAULT_BATCH, replay
 from gpu_parts.tuner import ROOT, Run, command, copy_example, tune
 
 DEFAULT_RECORDING = ROOT / "bench" / "data" / "cuda-gemm-costs.json"
@@ -256,19 +255,17 @@ def record_space(example: Example) -> list[list[float]]:
     return [[*key, ms, round(compiles_s[key], 3)] for key, ms in times_ms.items()]
 
 
-def our_clock(example: Example, batch: int, seed: int) -> tuple[float, float]:
-    """Of a real search: the seconds before its first round, and what a round takes
-    beyond its longest compile."""
+def our_clock(example: Example, batch: int, seed: int) -> tuple[float, float, float]:
+    """Of a real search: when its first compile began, when its baseline was timed,
+    and what a round takes beyond those."""
     search = {"strategy": "model", "batch": batch, "budget": batch, "seed": seed}
     example.spec["search"] = search
     example.save()
     run = tune(example.folder, "--space", "exhaustive", "--cache", f"store-{seed}")
-    start_s = run.edges("propose")[0].start_s
+    compiles, start_s = run.edges("compile"), run.edges("start")[0].end_s
+    ready_s = max(start_s, *(edge.end_s for edge in compiles))
     end_s = max(edge.end_s for edge in run.edges("benchmark"))
-    compiles_s = [edge.end_s - edge.start_s for edge in run.edges("compile")]
-    return start_s, end_s - start_s - max(
-        finishes(compiles_s, len(os.sched_getaffinity(0)))
-    )
+    return compiles[0].start_s, start_s, end_s - ready_s
 
 
 def save_recording(lab: Lab, content: dict) -> None:
@@ -297,9 +294,9 @@ def fit(lab: Lab) -> None:
     example = lab.bench("cuda-gemm").example
     batch = max(lab.compilers.cores, DEFAULT_BATCH)
     real = [our_clock(example, batch, seed) for seed in range(lab.options.repeats)]
-    start_s, round_s = map(statistics.median, zip(*real, strict=True))
+    medians = np.median(real, axis=0).round(3).tolist()
     clocks = {
-        "ctuner": {"start_s": round(start_s, 3), "round_s": round(round_s, 3)},
+        "ctuner": dict(zip(("compile_s", "start_s", "round_s"), medians, strict=True)),
         "peer": {
             "start_s": round(peer.seconds - sum(peer.costs_s), 3),
             "cost_ratio": round(sum(peer.costs_s) / ours_s, 3),

@@ -63,20 +63,23 @@ class Recording:
         )
         return next(good, None)
 
-    def clock(self, order: list[Key], batch: int, overhead_s: float) -> list[float]:
-        """When ctuner has each time, from the start of its first round."""
+    def clock(self, order: list[Key], batch: int) -> list[float]:
+        """When ctuner has each time. None comes before the baseline's."""
+        real = self.content["ctuner"]
         times_s: list[float] = []
         for first in range(0, len(order), batch):
-            start_s = max(times_s, default=0) + overhead_s
+            begin_s = max(times_s, default=real["compile_s"])
             costs_s = [self.compile_s[key] for key in order[first : first + batch]]
-            times_s += [start_s + s for s in finishes(costs_s, self.content["cores"])]
+            times_s += [
+                max(begin_s + end_s, real["start_s"]) + real["round_s"]
+                for end_s in finishes(costs_s, self.content["cores"])
+            ]
         return times_s
 
 
 def ours(
     recording: Recording, folder: Path, batch: int, seed: int, budget: int
 ) -> Outcome:
-    real = recording.content["ctuner"]
     folder = folder / f"batch-{batch}-seed-{seed}"
     folder.mkdir()
     lines = [[*recording.names, "time_ms"]]
@@ -96,8 +99,8 @@ def ours(
     tries = recording.tries(order)
     if tries is None:
         return np.inf, np.inf
-    clock = recording.clock(order, batch, real["round_s"])
-    return tries, real["start_s"] + min(
+    clock = recording.clock(order, batch)
+    return tries, min(
         at_s
         for key, at_s in zip(order, clock, strict=True)
         if recording.time_ms[key] <= recording.good_ms
