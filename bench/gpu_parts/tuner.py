@@ -29,7 +29,7 @@ class Run:
     log: str  # ninja's
 
     def edges(self, rule: str) -> list[Edge]:
-        pattern = rf"build (\S+): {rule}\b.*\n  at = .*\n  what = (.*)"
+        pattern = rf"build (\S+): {rule}\b.*\n  at = .*(?:\n  what = (.*))?"
         whats = dict(re.findall(pattern, self.graph))
         # An earlier run of the same graph leaves its lines before this one's.
         lines = map(str.split, self.log.splitlines()[1:])
