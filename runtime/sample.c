@@ -24,7 +24,7 @@ static const struct {
 } SHORT_AFTER[] = {{4, 2.7}, {1, 1.5}};
 /* Its own time after which a long kernel is left to the race. */
 static const double LONG_MS = 30, VERY_LONG_MS = 200;
-/* So are the last few of a group, if the baseline beside them takes so long,
+/* So are those left in a group, if the baseline beside them takes so long,
  * and longer than half of them together: the race's heats are full. */
 static const double COSTLY_PACER_MS = 3;
 static const double STEADY = 0.002;

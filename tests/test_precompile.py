@@ -41,7 +41,7 @@ LARGE += "static inline int times(int x) { return FACTOR * x; }\n"
 VALUES = range(9)
 
 
-def project(box, real="gcc", source="fill.c", flags=(), kernel=KERNEL):
+def project(box, real="gcc", source="fill.c", flags=(), kernel=KERNEL, **keys):
     box.env["REAL"] = real
     box.write("cc", COMPILER, executable=True)
     box.write(source, kernel)
@@ -59,6 +59,7 @@ def project(box, real="gcc", source="fill.c", flags=(), kernel=KERNEL):
         reference={"files": {"out": "want.bin"}},
         measure={"samples": 1},
         search={"finalists": 1},
+        **keys,
     )
 
 
@@ -110,22 +111,31 @@ def test_a_header_of_the_prelude_counts_for_every_candidate(box, edited):
     assert work(tune(box)[0]) == (len(VALUES), 0)
 
 
-@pytest.mark.parametrize("edited", ["late/factor.h", "early/factor.h"])
-def test_an_edit_after_it_was_precompiled_is_not_missed(box, edited):
+@pytest.mark.parametrize(
+    "edit",
+    [
+        "cp new/factor.h late",
+        "mkdir early && cp new/factor.h early",
+        "mv late old && mv new late",
+        "mv new early",
+    ],
+)
+def test_an_edit_after_it_was_precompiled_is_not_missed(box, edit):
     project(box)
-    (box.dir / "early").mkdir()
-    edit = f"echo '#define FACTOR (V ? 4 : 3)' >{edited}"
-    box.write("late/large.h", LARGE.replace("static", "#define times(x) FACTOR * x //"))
+    large = LARGE.replace("static", "#define times(x) FACTOR * x //")
+    box.write("late/large.h", large)
+    box.write("new/large.h", large)
+    box.write("new/factor.h", "#define FACTOR (V ? 4 : 3)\n")
     assert "header" in tune(box, status=None, MIDWAY=edit)[1]
     wrong = {v: "compile_failed" if v == 7 else "wrong_result" for v in VALUES if v}
     assert failures(box.tune()) == wrong
 
 
-@pytest.mark.parametrize("name", ["V", "ALIAS"])
+@pytest.mark.parametrize("name", ["V", "ALIAS", "JOIN(SI, ZE)"])
 def test_a_header_that_reads_a_parameter_is_parsed_for_each(box, name):
-    project(box, flags=["-DALIAS=V"] * (name != "V"))
+    project(box, flags=["-DALIAS=V"] * (name == "ALIAS"), defines={"SIZE": "V"})
     choice = f"#if {name} == 5\n#define FACTOR 4\n#else\n#define FACTOR 3\n#endif\n"
-    box.write("late/factor.h", choice)
+    box.write("late/factor.h", "#define JOIN(a, b) a##b\n" * ("(" in name) + choice)
     results, calls = tune(box)
     assert "fast" not in calls
     assert failures(results) == {5: "wrong_result", 7: "compile_failed"}

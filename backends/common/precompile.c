@@ -2,11 +2,13 @@
  *
  *   count          a byte for each plain compile of large headers so far
  *   prelude.h      and prelude.h.gch, which both compilers seek beside it
- *   ready          once it is proven: the date of its compile, then the files
- *                  that it read, each with a NUL after it */
+ *   ready          once it is proven: a `struct seal`, the files that it read,
+ *                  then those that must stay absent, each with a NUL after it
+ */
 #include "backends/common/precompile.h"
 
 #include "backends/common/prelude.h"
+#include "backends/common/toolchain.h"
 #include "core/base/process.h"
 
 #include <fcntl.h>
@@ -21,6 +23,11 @@ enum {
     PLAIN_PER_CORE = 2,
 };
 
+struct seal {
+    struct key stamps; /* of all those files */
+    size_t nread;
+};
+
 struct prelude {
     struct arena *arena;
     struct strings macros;
@@ -28,7 +35,8 @@ struct prelude {
     const char *folder, *header;
     struct bytes text;
     double made_s;
-    struct strings read;
+    struct strings read, absent;
+    struct key stamps;
 };
 
 static const char *path_in(const struct prelude *prelude, const char *name)
@@ -83,11 +91,12 @@ static bool find_prelude(const struct invocation *call, const char *shared,
     struct hasher hasher = hasher_start(prelude->arena, "prelude");
     hash_bytes(&hasher, "text", prelude->text);
     hash_list(&hasher, "macros", &prelude->macros);
+    hash_list(&hasher, "folders", &call->folders);
 
     struct key_hex name = key_hex(hasher_key(&hasher));
     prelude->folder = path_join(prelude->arena, shared, name.text);
     prelude->header = path_in(prelude, "prelude.h");
-    return prelude->size > 0;
+    return prelude->size > 0 && !text_is_intricate(prelude->text);
 }
 
 /* Adds what the compiler read, but for the prelude itself. */
@@ -166,20 +175,33 @@ static const char *locate(const struct invocation *call, const char *path)
                      inputs_folder(call->subject->spec->inputs), path);
 }
 
+static bool is_system_header(const struct toolchain *toolchain,
+                             const char *path)
+{
+    for (size_t i = 0; i < toolchain->folders.count; i++)
+        if (starts_with(path, toolchain->folders.items[i]))
+            return true;
+    return starts_with(path, "/usr/");
+}
+
 /* The headers were parsed without the candidate's macros. */
-static bool ignores_macros(const struct invocation *call,
-                           const struct prelude *prelude)
+static bool suits_all(const struct invocation *call,
+                      const struct prelude *prelude)
 {
     struct arena scratch = {0};
+    struct toolchain toolchain;
     struct error ignored;
-    bool ok = true;
+    bool ok = toolchain_find(call->compiler, call->subject, &call->choice.argv,
+                             &call->choice.flags, &toolchain, &ignored);
 
     for (size_t i = 0; ok && i < prelude->read.count; i++) {
+        const char *path = prelude->read.items[i];
         struct bytes text;
 
-        ok = file_read(&scratch, locate(call, prelude->read.items[i]),
-                       SOURCE_LIMIT, &text, &ignored) &&
-             !text_mentions(text, &prelude->macros);
+        ok = file_read(&scratch, locate(call, path), SOURCE_LIMIT, &text,
+                       &ignored) &&
+             !text_mentions(text, &prelude->macros) &&
+             (is_system_header(&toolchain, path) || !text_is_intricate(text));
         arena_reset(&scratch);
     }
     arena_free(&scratch);
@@ -206,16 +228,58 @@ static bool gives_same_binary(const struct invocation *call,
            file_holds(build.output, binary);
 }
 
-static void publish(const struct prelude *prelude)
+/* Unlike dates, stamps also tell of a folder that was moved into place. */
+static struct key stamps_now(const struct invocation *call,
+                             const struct prelude *prelude)
+{
+    const struct strings *lists[] = {&prelude->read, &prelude->absent};
+    struct hasher hasher = hasher_start(prelude->arena, "stamps");
+    struct key stamp;
+
+    for (size_t k = 0; k < COUNT(lists); k++) {
+        for (size_t i = 0; i < lists[k]->count; i++) {
+            file_stamp(locate(call, lists[k]->items[i]), &stamp);
+            hash_key(&hasher, "file", stamp);
+        }
+    }
+    return hasher_key(&hasher);
+}
+
+static bool held_still(const struct invocation *call,
+                       const struct prelude *prelude)
+{
+    for (size_t i = 0; i < prelude->read.count; i++)
+        if (file_changed_since(locate(call, prelude->read.items[i]),
+                               prelude->made_s))
+            return false;
+    for (size_t i = 0; i < prelude->absent.count; i++)
+        if (file_exists(locate(call, prelude->absent.items[i])))
+            return false;
+    return true;
+}
+
+static void add_paths(struct text *out, const struct strings *paths)
+{
+    for (size_t i = 0; i < paths->count; i++)
+        text_append(out, paths->items[i], strlen(paths->items[i]) + 1);
+}
+
+/* Publishes the precompiled header if it is sound. */
+static void prove(const struct invocation *call, const struct build *plain,
+                  struct prelude *prelude)
 {
     struct text ready = {.arena = prelude->arena};
     struct error ignored;
 
-    text_append(&ready, &prelude->made_s, sizeof prelude->made_s);
-    for (size_t i = 0; i < prelude->read.count; i++) {
-        text_add(&ready, prelude->read.items[i]);
-        text_char(&ready, '\0');
-    }
+    prelude->absent = plain->absent;
+
+    struct seal seal = {stamps_now(call, prelude), prelude->read.count};
+    if (!held_still(call, prelude) || !suits_all(call, prelude) ||
+        !gives_same_binary(call, plain, prelude))
+        return;
+    text_append(&ready, &seal, sizeof seal);
+    add_paths(&ready, &prelude->read);
+    add_paths(&ready, &prelude->absent);
     file_write(path_in(prelude, "ready"), text_bytes(&ready), &ignored);
 }
 
@@ -223,15 +287,20 @@ static bool is_ready(struct prelude *prelude)
 {
     struct error ignored;
     struct bytes ready;
+    struct seal seal;
 
     if (!file_read(prelude->arena, path_in(prelude, "ready"), SOURCE_LIMIT,
                    &ready, &ignored) ||
-        ready.size < sizeof prelude->made_s)
+        ready.size < sizeof seal)
         return false;
-    memcpy(&prelude->made_s, ready.data, sizeof prelude->made_s);
-    for (const char *at = ready.data + sizeof prelude->made_s;
+    memcpy(&seal, ready.data, sizeof seal);
+    prelude->stamps = seal.stamps;
+    for (const char *at = ready.data + sizeof seal;
          at < ready.data + ready.size; at += strlen(at) + 1)
-        strings_add(prelude->arena, &prelude->read, at);
+        strings_add(prelude->arena,
+                    prelude->read.count < seal.nread ? &prelude->read
+                                                     : &prelude->absent,
+                    at);
     return true;
 }
 
@@ -266,35 +335,23 @@ static bool is_our_turn(const struct prelude *prelude)
     return is_ours;
 }
 
-static bool held_still(const struct invocation *call, const struct build *build,
-                       double since_s)
-{
-    for (size_t i = 0; i < build->headers.count; i++)
-        if (file_changed_since(locate(call, build->headers.items[i]), since_s))
-            return false;
-    for (size_t i = 0; i < build->absent.count; i++)
-        if (file_exists(locate(call, build->absent.items[i])))
-            return false;
-    return true;
-}
-
 /* False if it is left to a plain compile, which has the log that users know. */
 static bool compile_with(const struct invocation *call, struct build *build,
                          struct prelude *prelude)
 {
-    struct invocation fast = with_header(call, prelude), dated = *call;
+    struct invocation fast = with_header(call, prelude);
     struct build result = *build;
     struct error ignored;
 
-    dated.started_s = prelude->made_s;
     if (!invocation_run(&fast, &result, &ignored) ||
-        result.verdict.status == STATUS_COMPILE_FAILED)
+        result.verdict.status == STATUS_COMPILE_FAILED ||
+        !key_equal(stamps_now(call, prelude), prelude->stamps))
         return false;
 
     bool listed = add_read(&fast, &result, prelude, &prelude->read);
-    if (!invocation_list_headers(&dated, listed ? &prelude->read : NULL,
-                                 &result, &ignored) ||
-        !held_still(call, &result, prelude->made_s))
+    fast.text = call->text;
+    if (!invocation_list_headers(&fast, listed ? &prelude->read : NULL, &result,
+                                 &ignored))
         return false;
     *build = result;
     return true;
@@ -318,9 +375,7 @@ bool precompile_or_compile(struct invocation *call, struct build *build,
     if (was_ready)
         tree_remove(path_in(&prelude, "ready"));
     else if (read_large_headers(call, build) && is_our_turn(&prelude) &&
-             precompile(call, build, &prelude) &&
-             ignores_macros(call, &prelude) &&
-             gives_same_binary(call, build, &prelude))
-        publish(&prelude);
+             precompile(call, build, &prelude))
+        prove(call, build, &prelude);
     return true;
 }

@@ -70,6 +70,19 @@ bool text_mentions(struct bytes text, const struct strings *macros)
     return false;
 }
 
+bool text_is_intricate(struct bytes text)
+{
+    for (const char *at = text.data, *end; at < text.data + text.size;
+         at = end) {
+        end = past_token(at);
+        if (starts_with(at, "##") || starts_with(at, "_Pragma") ||
+            (starts_with(at, "pragma") &&
+             !starts_with(end + strspn(end, " \t"), "once")))
+            return true;
+    }
+    return false;
+}
+
 static const char *past_blanks(const char *at)
 {
     for (const char *before = NULL; at != before;) {

@@ -12,3 +12,7 @@ size_t prelude_size(const char *text, const struct strings *macros);
  * or a name made of one, an underscore and more. A NUL must come at or after
  * its end. */
 bool text_mentions(struct bytes text, const struct strings *macros);
+
+/* Whether it pastes tokens, which can spell any macro, or has a pragma other
+ * than `once`, which may not outlive a precompiled header. */
+bool text_is_intricate(struct bytes text);

@@ -98,12 +98,13 @@ const char *job_device_name(const struct job *job)
     const struct device_info *own = job->kind->devices;
     bool shares_name = false, shares_cores = false, shares_driver = false;
 
-    for (size_t i = 0; i < run->ntracks; i++) {
-        const struct device_info *other =
-            run->kinds[run->tracks[i].kind].devices;
+    /* Of every stage, so that a kind has one name in them all. */
+    for (size_t i = 0; i < run->nkinds; i++) {
+        const struct device_info *other = run->kinds[i].devices;
 
-        if (run->tracks[i].stage != job->track->stage || other == own ||
-            strcmp(other->name, own->name) != 0)
+        if (run->kinds[i].backend != job->kind->backend ||
+            strcmp(other->name, own->name) != 0 ||
+            key_equal(device_kind_key(other), device_kind_key(own)))
             continue;
         shares_name = true;
         shares_cores |= other->cores == own->cores;
