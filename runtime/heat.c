@@ -81,12 +81,13 @@ static void plan_rounds(const struct job *job, struct heat_plan plan,
     while (pace < slowest && !(mean_ms < pace->below_ms))
         pace++;
 
-    size_t launches = driver->in_process ? pace->launches_to_warm_a_fork : 1;
+    double launches =
+        driver->in_process ? (double)pace->launches_to_warm_a_fork : 1;
     bool warms =
         pace < slowest || (plan.is_race && mean_ms < TOO_LONG_TO_WARM_MS);
 
     order->warmup = plan.warmup >= 0 ? (size_t)plan.warmup
-                    : warms          ? (launches + count - 1) / count
+                    : warms          ? (size_t)ceil(launches / (double)count)
                                      : 0;
     order->warm_if_slow = plan.warmup < 0 && !warms;
     order->rounds = plan.rounds >= 0 ? (size_t)plan.rounds
