@@ -58,6 +58,16 @@ double stats_scatter(double *steps, size_t count)
     return steps[3 * (count - 1) / 4] / QUARTILE_IF_NORMAL;
 }
 
+double stats_wander(double *values, size_t count)
+{
+    size_t half = count / 2;
+
+    if (!half)
+        return 0;
+    return fabs(stats_median(values, half) -
+                stats_median(values + half, count - half));
+}
+
 struct estimate stats_trimmed(double *values, size_t count)
 {
     if (count < 2)

@@ -17,6 +17,9 @@ void stats_polish(struct arena *arena, const double *table, size_t nrows,
  * their upper quartile, so that noise in bursts counts. Sorts `steps`. */
 double stats_scatter(double *steps, size_t count);
 
+/* How far the medians of a series' two halves lie apart. Reorders `values`. */
+double stats_wander(double *values, size_t count);
+
 struct estimate {
     double mean;
     double error;   /* its standard error; infinite from one value */

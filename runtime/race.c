@@ -102,12 +102,16 @@ static void rank(struct race *race)
     qsort(race->lanes, kept, sizeof *race->lanes, compare_lanes);
 }
 
+static double *copy_ratios(const struct race *race, const struct runner *runner)
+{
+    return arena_copy(race->job->arena, runner->ratios,
+                      runner->nheats * sizeof *runner->ratios);
+}
+
 static struct estimate estimate_ratio(const struct race *race,
                                       const struct runner *runner)
 {
-    return stats_trimmed(arena_copy(race->job->arena, runner->ratios,
-                                    runner->nheats * sizeof *runner->ratios),
-                         runner->nheats);
+    return stats_trimmed(copy_ratios(race, runner), runner->nheats);
 }
 
 /* The baseline's luck in a heat moves all its ratios alike, and the next group
@@ -320,6 +324,18 @@ static double trimmed_ms(const struct race *race, const struct runner *runner)
         .mean;
 }
 
+/* Heats that are close in time share the machine's state, and a speed-up
+ * follows that state. More heats do not average it out, so it is added. */
+static double interval_margin(const struct race *race,
+                              const struct runner *runner)
+{
+    double margin =
+        hypot(stats_margin(estimate_ratio(race, runner), RISK / 2),
+              stats_wander(copy_ratios(race, runner), runner->nheats));
+
+    return margin > 0 ? hypot(margin, UNSEEN) : 0;
+}
+
 static struct race_entry describe(const struct race *race,
                                   const struct lane *winner,
                                   const struct lane *lane, double baseline_ms)
@@ -328,10 +344,8 @@ static struct race_entry describe(const struct race *race,
     struct estimate ratio = estimate_ratio(race, runner);
     struct estimate behind = gap_between(race, winner, lane);
     struct text samples = {.arena = race->job->arena};
-    double margin = stats_margin(ratio, RISK / 2);
+    double margin = interval_margin(race, runner);
 
-    if (margin > 0)
-        margin = hypot(margin, UNSEEN);
     for (size_t i = 0; i < runner->nheats; i++)
         text_printf(&samples, "%s%.5g", i ? " " : "", runner->times_ms[i]);
     return (struct race_entry){

@@ -1,5 +1,6 @@
 """Early stops and the race, on a program that makes its times up from a seed."""
 
+import json
 import sys
 
 from sandbox import work
@@ -51,6 +52,24 @@ def test_noise_hides_no_winner_and_the_interval_holds_the_truth(box):
     intervals = [problem["best"]["interval"] for problem in problems]
     assert winners(problems).count(11) >= 7
     assert sum(low <= 1.25 <= high for low, high in intervals) >= 6
+
+
+WARMING = """\
+import json, sys
+ms = 0.1
+for line in sys.stdin:
+    x = json.loads(line)["config"]["X"]
+    ms *= 1.01**x
+    print(json.dumps({"time_ms": ms if x else 1}), flush=True)
+"""
+
+
+def test_the_interval_holds_a_speed_up_that_moves_during_the_race(box):
+    [problem] = tune(box, [1, 1], program=WARMING)
+    [best] = json.loads(box.run("ctuner explain --best --json").stdout)["candidates"]
+    times_ms = best["race"]["samples_ms"]
+    low, high = problem["best"]["interval"]
+    assert low < 1 / times_ms[-1] < 1 / times_ms[0] < high
 
 
 BURST = """\
