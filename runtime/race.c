@@ -102,16 +102,18 @@ static void rank(struct race *race)
     qsort(race->lanes, kept, sizeof *race->lanes, compare_lanes);
 }
 
-static double *copy_ratios(const struct race *race, const struct runner *runner)
+/* The statistics reorder what they are given, and the heats' order matters. */
+static double *copy_heats(const struct race *race, const double *values,
+                          size_t nheats)
 {
-    return arena_copy(race->job->arena, runner->ratios,
-                      runner->nheats * sizeof *runner->ratios);
+    return arena_copy(race->job->arena, values, nheats * sizeof *values);
 }
 
 static struct estimate estimate_ratio(const struct race *race,
                                       const struct runner *runner)
 {
-    return stats_trimmed(copy_ratios(race, runner), runner->nheats);
+    return stats_trimmed(copy_heats(race, runner->ratios, runner->nheats),
+                         runner->nheats);
 }
 
 /* The baseline's luck in a heat moves all its ratios alike, and the next group
@@ -318,8 +320,7 @@ static bool run_final(struct race *race, struct error *err)
 
 static double trimmed_ms(const struct race *race, const struct runner *runner)
 {
-    return stats_trimmed(arena_copy(race->job->arena, runner->times_ms,
-                                    runner->nheats * sizeof *runner->times_ms),
+    return stats_trimmed(copy_heats(race, runner->times_ms, runner->nheats),
                          runner->nheats)
         .mean;
 }
@@ -327,11 +328,12 @@ static double trimmed_ms(const struct race *race, const struct runner *runner)
 /* Heats that are close in time share the machine's state, and a speed-up
  * follows that state. More heats do not average it out, so it is added. */
 static double interval_margin(const struct race *race,
-                              const struct runner *runner)
+                              const struct runner *runner,
+                              struct estimate ratio)
 {
-    double margin =
-        hypot(stats_margin(estimate_ratio(race, runner), RISK / 2),
-              stats_wander(copy_ratios(race, runner), runner->nheats));
+    double *ratios = copy_heats(race, runner->ratios, runner->nheats);
+    double margin = hypot(stats_margin(ratio, RISK / 2),
+                          stats_wander(ratios, runner->nheats));
 
     return margin > 0 ? hypot(margin, UNSEEN) : 0;
 }
@@ -344,7 +346,7 @@ static struct race_entry describe(const struct race *race,
     struct estimate ratio = estimate_ratio(race, runner);
     struct estimate behind = gap_between(race, winner, lane);
     struct text samples = {.arena = race->job->arena};
-    double margin = interval_margin(race, runner);
+    double margin = interval_margin(race, runner, ratio);
 
     for (size_t i = 0; i < runner->nheats; i++)
         text_printf(&samples, "%s%.5g", i ? " " : "", runner->times_ms[i]);
