@@ -162,6 +162,7 @@ static bool run_probe(const struct search *search, const struct strings *uris,
     struct command command = {.argv = argv.items,
                               .timeout_s = remote ? 0 : LOCAL_TIMEOUT_S,
                               .notice_s = remote ? REMOTE_NOTICE_S : 0,
+                              .ends_with_output = !remote,
                               .output_limit = ANSWER_LIMIT};
 
     if (remote && starts_with(uris->items[0], "slurm://"))

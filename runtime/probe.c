@@ -149,6 +149,6 @@ bool probe_main(struct arena *arena, const char *const *argv, struct error *err)
     } else {
         answer = probe_here(arena, argv[0], &uris);
     }
-    return write_all(out, answer.data, answer.size) ||
+    return (write_all(out, answer.data, answer.size) && close(out) == 0) ||
            error_system(err, "cannot write the answer");
 }

@@ -6,6 +6,7 @@
 #include "core/base/file.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define COMMON(name, cuda, hip, parameters)                                    \
@@ -24,6 +25,9 @@ static bool import(void *library, struct error *err)
     static const struct import own[] = {CUDA_CALLS(OWN){0}};
     static const struct import optional[] = {CUDA_OPTIONAL_CALLS(OWN){0}};
 
+    /* One stream needs one work queue, and the default of eight doubles the
+     * time to make a context. */
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "1", false);
     library_import_optional(library, optional, &cuda);
     return library_import(library, common, &api, err) &&
            library_import(library, own, &cuda, err);

@@ -280,3 +280,9 @@ void child_stop(struct child *child, double grace_s,
     if (result)
         describe_ending(&ending, result);
 }
+
+void child_leave(struct child *child)
+{
+    close_all((int[PIPES]){child->in, child->out, child->err, child->report});
+    *child = (struct child){0, -1, -1, -1, -1};
+}

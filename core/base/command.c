@@ -78,7 +78,8 @@ static bool feed_more(struct bytes *input, int fd)
     return input->size > 0;
 }
 
-static void pump(const struct command *command, struct child *child,
+/* False if the command need not be waited for. */
+static bool pump(const struct command *command, struct child *child,
                  struct capture *captures)
 {
     struct pollfd fds[PIPES] = {{child->in, POLLOUT, 0},
@@ -94,7 +95,7 @@ static void pump(const struct command *command, struct child *child,
         double left = end - clock_ms();
 
         if (left <= 0)
-            return;
+            break;
         if (poll(fds, PIPES, (int)fmin(ceil(left), 1e9)) <= 0)
             continue;
         if (fds[IN].revents && !feed_more(&input, child->in)) {
@@ -104,11 +105,15 @@ static void pump(const struct command *command, struct child *child,
         for (int i = OUT; i <= ERR; i++)
             if (fds[i].revents && !capture_more(&captures[i - OUT], fds[i].fd))
                 fds[i].fd = -1;
+        if (command->ends_with_output && fds[OUT].fd < 0 &&
+            captures[0].text.size)
+            return false;
         if (fds[REPORT].revents) {
             fds[REPORT].fd = -1;
             end = clock_ms() + 1e3; /* only what the pipes hold is left */
         }
     }
+    return true;
 }
 
 bool process_run(struct arena *arena, const struct command *command,
@@ -122,8 +127,11 @@ bool process_run(struct arena *arena, const struct command *command,
 
     if (!child_start(command, &child, err))
         return false;
-    pump(command, &child, captures);
-    child_stop(&child, 0, result);
+    *result = (struct process_result){.end = PROCESS_EXITED};
+    if (pump(command, &child, captures))
+        child_stop(&child, 0, result);
+    else
+        child_leave(&child);
     result->out = captured(&captures[0]);
     result->err = captured(&captures[1]);
     return true;

@@ -18,6 +18,9 @@ struct command {
     double timeout_s;        /* 0: none */
     size_t output_limit;     /* a stream; 0: PROCESS_OUTPUT_LIMIT */
     bool merge_output;       /* standard error goes into `out` too */
+    /* It has succeeded once it has printed and closed its output, and is left
+     * to end by itself: a GPU's driver is slow to let go. */
+    bool ends_with_output;
     /* Before it is killed, it gets SIGTERM, and all that it started get this
      * long to end: srun must give its allocation back. */
     double notice_s;
@@ -68,6 +71,8 @@ bool child_start(const struct command *command, struct child *child,
  * Closes the pipes that are not -1. `result` (no output) may be NULL. */
 void child_stop(struct child *child, double grace_s,
                 struct process_result *result);
+/* Closes the pipes, and does not wait. It still ends with us. */
+void child_leave(struct child *child);
 
 /* Makes orphaned descendants our children, for process_kill_children. */
 void process_adopt_orphans(void);

@@ -75,6 +75,11 @@ static int read_cards(struct card *all)
     return count;
 }
 
+static void linger(void)
+{
+    pause();
+}
+
 int on_init(unsigned flags)
 {
     struct card all[MAX_CARDS];
@@ -82,6 +87,8 @@ int on_init(unsigned flags)
     const char *at = getenv(visible_variable);
 
     note("init", -1);
+    if (getenv("STANDIN_LINGERS"))
+        atexit(linger);
     ncards = at ? 0 : count;
     memcpy(cards, all, sizeof *all * (size_t)ncards);
     for (char *end; at && *at && ncards < count; at = end + (*end == ',')) {

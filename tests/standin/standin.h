@@ -8,6 +8,7 @@
  * STANDIN_DIES     "DEVICE:LOADS": after so many loads it fails, for good;
  * after as many the others wait for that, so that it gets the work
  * STANDIN_NEWER    if set, it claims a later version
+ * STANDIN_LINGERS  if set, a process that has started it never ends by itself
  * STANDIN_USERS, STANDIN_THROTTLE   what NVML reports
  *
  * Code may hold the text "standin: ROLE COST": what its kernels do wrong (see
