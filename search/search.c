@@ -2,6 +2,8 @@
 
 enum {
     LEAST_BATCH = 8,
+    /* There a round takes as long as its slowest compile, on many cores. */
+    USUAL_GPU_BATCH = 16,
     /* A batch is this share of what was seen, so that the number of rounds
      * grows with the logarithm of the budget. */
     BATCH_DIVISOR = 8,
@@ -18,14 +20,14 @@ static strategy_fn *const strategies[] = {
 size_t search_batch_size(const struct search_settings *settings, size_t seen)
 {
     size_t size = settings->batch;
+    size_t least = settings->on_gpu ? USUAL_GPU_BATCH : LEAST_BATCH;
 
     if (!size && settings->strategy == STRATEGY_GENETIC)
         size = settings->population;
-    if (!size)
-        size = seen / BATCH_DIVISOR < MOST_BATCH
-                   ? seen / BATCH_DIVISOR / LEAST_BATCH * LEAST_BATCH
-                   : MOST_BATCH;
-    return size > LEAST_BATCH ? size : LEAST_BATCH;
+    if (size)
+        return size > LEAST_BATCH ? size : LEAST_BATCH;
+    size = seen / BATCH_DIVISOR / LEAST_BATCH * LEAST_BATCH;
+    return size < least ? least : size < MOST_BATCH ? size : MOST_BATCH;
 }
 
 /* Those that this problem's space lacks are passed over. */

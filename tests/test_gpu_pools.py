@@ -2,6 +2,7 @@
 
 import pytest
 from gpus import candidates, events, statuses, twice, use_standin
+from pools import await_no_process
 from sandbox import work
 
 
@@ -27,6 +28,21 @@ def test_compiles_and_a_run_with_nothing_to_do_start_no_driver(cards):
     assert starts < 8
     assert work(cards.tune()) == (0, 0)
     assert len(events(cards, "init")) == starts
+
+
+def test_planning_does_not_wait_for_the_driver_to_end(cards):
+    twice(cards, {"COST": [100, 90]})
+    cards.run("ctuner-gen", STANDIN_LINGERS="1")
+    await_no_process(cards)
+    assert work(cards.ninja()) == (2, 2)
+
+
+@pytest.mark.parametrize(("search", "rounds"), [({}, 2), ({"batch": 8}, 3)])
+def test_a_search_takes_sixteen_at_once_unless_told(cards, search, rounds):
+    twice(cards, {"COST": list(range(100, 130))}, search={"budget": 17, **search})
+    printed = cards.run("ctuner-gen && ninja").stdout
+    assert printed.count("] propose round") == rounds
+    assert len(cards.results()["problems"][0]["candidates"]) == 17
 
 
 def test_a_slow_card_hides_no_winner(cards):

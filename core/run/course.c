@@ -68,6 +68,8 @@ static struct key first_round_key(struct job *job,
     hash_text(&hasher, "strategy", strategy_name(search->strategy));
     hash_int(&hasher, "seed", (int64_t)search->seed);
     hash_int(&hasher, "batch", (int64_t)search->batch);
+    if (search->on_gpu)
+        hash_int(&hasher, "on_gpu", true);
     hash_int(&hasher, "population", (int64_t)search->population);
     hash_int(&hasher, "elite", (int64_t)search->elite);
     hash_double(&hasher, "mutation", search->mutation);

@@ -193,6 +193,7 @@ static void finish_stages(struct reader r)
         default_settings(stage);
         if (!stage->code.backend)
             stage->code.backend = spec->backend;
+        stage->search.on_gpu = stage->code.backend->takes & TAKES_GRID;
         if (stage->code.backend == spec->backend && !stage->devices_are_final) {
             if (spec->options->devices.count)
                 stage->devices = spec->options->devices;

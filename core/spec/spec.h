@@ -113,6 +113,7 @@ struct search_settings {
     double time_limit_s;
     size_t finalists; /* always set */
     size_t batch, population, elite;
+    bool on_gpu; /* the back end's timings are short beside its compiles */
     double mutation;
     bool cold;                 /* "warm_start": false */
     const struct value *first; /* configurations to try first */
