@@ -1,10 +1,10 @@
 #include "gen/plan.h"
 
 #include "core/run/gather.h"
+#include "core/run/seal.h"
 #include "core/run/trail.h"
 #include "gen/graph.h"
 #include "gen/manifest.h"
-#include "gen/seal.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -151,10 +151,11 @@ static bool plan_stages(struct run *run, struct graph *graph, struct error *err)
 {
     struct results earlier;
     struct gathering gathering = gathering_start(run, run->arena, &earlier);
+    size_t nstages = seal_says_done(run) ? 0 : run->spec.nstages;
     bool known = true;
 
     graph_start(graph, run);
-    for (size_t stage = 0; stage < run->spec.nstages; stage++) {
+    for (size_t stage = 0; stage < nstages; stage++) {
         if ((known && !gather_stages(&gathering, stage, err)) ||
             !plan_stage(graph, stage, known ? &earlier : NULL, err))
             return false;
@@ -170,8 +171,7 @@ static bool plan_anew(struct run *run, const char *loaded, struct error *err)
     const char *state = path_join(run->arena, run->folder, RUN_STATE);
     struct graph graph;
 
-    tree_remove(state);
-    if (!folder_make(state, err) || !plan_stages(run, &graph, err) ||
+    if (!folder_make_empty(state, err) || !plan_stages(run, &graph, err) ||
         !request_save(&run->request, run->folder, err) ||
         !manifest_write(run->arena, run->folder, text_bytes(&graph.text),
                         run->spec.compile_jobs, loaded, err) ||

@@ -1,11 +1,14 @@
 /* The last edge: ends the workers, writes results.json and the summary. */
 #include "backends/backends.h"
+#include "core/run/seal.h"
 #include "core/run/trail.h"
 #include "core/summary.h"
 #include "runtime/compile.h"
 #include "runtime/edge.h"
 
+#include <fcntl.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 static void shut_down(struct run *run)
 {
@@ -48,6 +51,16 @@ static size_t mark_failures(const struct run *run, struct results *results)
     return count;
 }
 
+/* Replacing a file waits for the disk, so an equal one is only dated anew. */
+static bool write_results(struct bytes content, struct error *err)
+{
+    static const char path[] = "results.json";
+
+    return (file_holds(path, content) &&
+            utimensat(AT_FDCWD, path, NULL, 0) == 0) ||
+           file_write(path, content, err);
+}
+
 bool collect_main(struct arena *arena, const char *const *argv,
                   struct error *err)
 {
@@ -61,13 +74,15 @@ bool collect_main(struct arena *arena, const char *const *argv,
     shut_down(run);
     if (!trail_gather(run, &results, err))
         return false;
+    if (results.complete)
+        seal_write_done(run);
 
     size_t failures = mark_failures(run, &results);
     const struct backend *backend = run->spec.backend;
     results_print(&file, &results);
     summary_print(&summary, &results);
 
-    bool ok = file_write("results.json", text_bytes(&file), err) &&
+    bool ok = write_results(text_bytes(&file), err) &&
               file_write(run_path(run, FINISHED_FILE), bytes_of(""), err) &&
               trail_end(run, err) &&
               (!backend->finish || backend->finish(&run->spec, &results,

@@ -85,7 +85,8 @@ def test_nothing_that_matters(project, tuned):
     assert work(box.results("../elsewhere")) == (0, 0)
 
 
-def test_a_change_between_ctuner_gen_and_ninja(box, tuned):
+@pytest.mark.parametrize("planner", ["ctuner-gen", "ninja"])
+def test_a_change_after_a_plan_that_found_nothing_to_do(box, tuned, planner):
     project = Retuning(box).copy(tuned)
     project.generates = False
     for change, compiled, timed in [
@@ -96,7 +97,7 @@ def test_a_change_between_ctuner_gen_and_ninja(box, tuned):
         ("mkdir early && cp late/* early", TILES, []),
         ("rm -r ../cache/v1/logs", EVERYTHING, OTHERS),
     ]:
-        box.run(f"ctuner-gen && {change}")
+        box.run(f"{planner} && {change}")
         project.costs(compiled, timed)
 
 

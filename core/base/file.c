@@ -324,6 +324,20 @@ void tree_remove(const char *path)
     nftw(path, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
 }
 
+static int remove_inner_entry(const char *path, const struct stat *info,
+                              int type, struct FTW *place)
+{
+    if (place->level == 0 && type == FTW_DP)
+        return 0;
+    return remove_entry(path, info, type, place);
+}
+
+bool folder_make_empty(const char *path, struct error *err)
+{
+    nftw(path, remove_inner_entry, 16, FTW_DEPTH | FTW_PHYS);
+    return folder_make(path, err);
+}
+
 bool write_all(int fd, const void *data, size_t size)
 {
     for (size_t done = 0; done < size;) {

@@ -57,6 +57,8 @@ char *folder_make_temporary(struct arena *arena, const char *prefix,
 struct strings folder_list(struct arena *arena, const char *path);
 /* Removes a file or a whole tree, as far as it can. Follows no link. */
 void tree_remove(const char *path);
+/* As tree_remove and then folder_make, but sooner. */
+bool folder_make_empty(const char *path, struct error *err);
 
 /* Carry on after signals and short transfers. False sets errno, to 0 at the
  * end of the input. */

@@ -1,11 +1,13 @@
 /* {"plan": KEY, "logs": {NAME: HASH}, "headers": {PATH: HASH}}. Planning reads
  * nothing else but through the run's inputs; if it adds to those, the next
  * run's differ at first, and the seal does not hold. */
-#include "gen/seal.h"
+#include "core/run/seal.h"
 
 #include <unistd.h>
 
 #define SEAL_FILE "seal"
+#define DONE_FILE RUN_FOLDER "/done"
+#define NO_GRAPH ""
 
 static struct key plan_key(const struct run *run, const char *graph)
 {
@@ -42,7 +44,7 @@ static void add_headers(struct json_writer *json, struct header_cache *cache)
     json_end_object(json);
 }
 
-void seal_write(struct run *run, const char *graph)
+static void write_seal(struct run *run, const char *path, const char *graph)
 {
     struct text text = {.arena = run->arena};
     struct json_writer json = {.out = &text};
@@ -56,7 +58,7 @@ void seal_write(struct run *run, const char *graph)
     add_logs(&json, run->store);
     add_headers(&json, &run->headers);
     json_end_object(&json);
-    file_write(run_path(run, SEAL_FILE), text_bytes(&text), &ignored);
+    file_update(path, text_bytes(&text), &ignored);
 }
 
 static bool is_key(const cJSON *node, struct key key)
@@ -67,17 +69,16 @@ static bool is_key(const cJSON *node, struct key key)
            key_equal(written, key);
 }
 
-bool seal_break(struct run *run, const char *loaded)
+static bool holds(struct run *run, const char *path, const char *graph)
 {
-    const char *path = run_path(run, SEAL_FILE);
     const cJSON *seal, *item;
     struct bytes text;
     struct key name;
 
-    if (!file_map(run->arena, path, &text) || unlink(path) != 0)
+    if (!file_map(run->arena, path, &text))
         return false;
     seal = json_parse(run->arena, text);
-    if (!is_key(json_get(seal, "plan"), plan_key(run, loaded)))
+    if (!is_key(json_get(seal, "plan"), plan_key(run, graph)))
         return false;
     cJSON_ArrayForEach (item, json_get(seal, "logs"))
         if (!item->string || !key_parse(item->string, &name) ||
@@ -88,4 +89,26 @@ bool seal_break(struct run *run, const char *loaded)
             !is_key(item, header_hash(&run->headers, item->string)))
             return false;
     return true;
+}
+
+void seal_write(struct run *run, const char *graph)
+{
+    write_seal(run, run_path(run, SEAL_FILE), graph);
+}
+
+bool seal_break(struct run *run, const char *loaded)
+{
+    const char *path = run_path(run, SEAL_FILE);
+
+    return holds(run, path, loaded) && unlink(path) == 0;
+}
+
+void seal_write_done(struct run *run)
+{
+    write_seal(run, path_join(run->arena, run->folder, DONE_FILE), NO_GRAPH);
+}
+
+bool seal_says_done(struct run *run)
+{
+    return holds(run, path_join(run->arena, run->folder, DONE_FILE), NO_GRAPH);
 }
