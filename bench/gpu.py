@@ -6,8 +6,8 @@ retune             gemm again after no change, one more value, and an edit
 winner             the winner timed again by an independent harness
 bert               the six BERT shapes: two spaces, their audit and the cover
 record             every candidate of the exhaustive GEMM space, into --recording
-fit                both tuners' start-up and overheads, into --recording
-search             time to within 5% of the best, from --recording (no GPU)
+strategies         Kernel Tuner's strategies, replayed on --recording (no GPU)
+search             real searches by both, until one within 5% of --recording's best
 """
 
 import argparse
@@ -23,15 +23,18 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
+from gpu_parts import tuner
 from gpu_parts.example import Config, Example
 from gpu_parts.harness import Bench, Card
 from gpu_parts.nvrtc import Compilers
-from gpu_parts.peer import PeerRun, run_peer
-from gpu_parts.replay import DEFAULT_BATCH, replay
+from gpu_parts.peer import PeerRun, run_peer, search_peer
+from gpu_parts.replay import Recording, medians, rank_strategies
 from gpu_parts.tuner import ROOT, Run, command, copy_example, tune
 
 DEFAULT_RECORDING = ROOT / "bench" / "data" / "cuda-gemm-costs.json"
 BARE_LAUNCHES = 7  # a candidate, as Kernel Tuner's default
+SEARCH_BUDGET = 128
+WORKER_END_S = 0.3  # for an interrupted run to let go of the card
 
 
 class Lab:
@@ -39,7 +42,8 @@ class Lab:
 
     def __init__(self, options: argparse.Namespace, folder: Path) -> None:
         self.options, self.folder = options, folder
-        self.compilers = Compilers() if options.rows != ["search"] else None
+        self.compilers = Compilers() if options.rows != ["strategies"] else None
+        self.seeds = range(2 if options.quick else options.seeds)
         self.cold_runs: dict[str, tuple[Bench, Run]] = {}
         self.cold_peers: dict[str, tuple[list[Config], PeerRun]] = {}
 
@@ -49,10 +53,10 @@ class Lab:
         print(f"{card.name}, {self.compilers.cores} cores")
         return card
 
-    def bench(self, name: str) -> Bench:
+    def bench(self, name: str, may_narrow: bool = True) -> Bench:
         folder = copy_example(name, Path(tempfile.mkdtemp(dir=self.folder)))
         example = Example(folder, self.card.limits)
-        if self.options.quick:
+        if self.options.quick and may_narrow:
             example.spec["constraints"] += QUICK[name]
             example.save()
         return Bench(self.card, example)
@@ -169,16 +173,27 @@ def edit_a_tenth(example: Example) -> int:
     return pairs[pair]
 
 
+def unchanged(example: Example, sample: list[Config], expected: np.ndarray) -> None:
+    first, *later = (tune(example.folder, generate=False) for _ in range(10))
+    theirs = statistics.median(
+        run_peer(example, sample, expected, keep=True).seconds for _ in range(5)
+    )
+    print(f"after no change\n  Kernel Tuner {theirs:8.2f} s")
+    for name, runs in ("the first, which reloads", [first]), ("later ones", later):
+        ours = statistics.median(run.seconds for run in runs)
+        print(
+            f"  ctuner       {ours:8.4f} s ({runs[0].work}; {name}):"
+            f" {theirs / ours:.0f} times sooner"
+        )
+
+
 def retune(lab: Lab) -> None:
     bench, _ = cold_run(lab, "cuda-gemm")
     example, expected = bench.example, bench.expected()
     old = example.configs()
     sample, _ = cold_peer(lab, bench)
 
-    runs = [tune(example.folder, generate=False) for _ in range(5)]
-    run = sorted(runs, key=lambda run: run.seconds)[2]
-    print(f"after no change\n  ctuner       {run.seconds:8.3f} s ({run.work})")
-    say_peer(run_peer(example, sample, expected, keep=True).seconds, run.seconds, 0, 0)
+    unchanged(example, sample, expected)
 
     # Its cache file does not notice an edit, so for a right answer it starts anew.
     sample = sample[: lab.options.edit_sample]
@@ -255,60 +270,63 @@ def record_space(example: Example) -> list[list[float]]:
     return [[*key, ms, round(compiles_s[key], 3)] for key, ms in times_ms.items()]
 
 
-def our_clock(example: Example, batch: int, seed: int) -> tuple[float, float, float]:
-    """Of a real search: when its first compile began, when its baseline was timed,
-    and what a round takes beyond those."""
-    search = {"strategy": "model", "batch": batch, "budget": batch, "seed": seed}
-    example.spec["search"] = search
-    example.save()
-    run = tune(example.folder, "--space", "exhaustive", "--cache", f"store-{seed}")
-    compiles, start_s = run.edges("compile"), run.edges("start")[0].end_s
-    ready_s = max(start_s, *(edge.end_s for edge in compiles))
-    end_s = max(edge.end_s for edge in run.edges("benchmark"))
-    return compiles[0].start_s, start_s, end_s - ready_s
-
-
-def save_recording(lab: Lab, content: dict) -> None:
+def record(lab: Lab) -> None:
+    example = lab.bench("cuda-gemm").example
+    content = {
+        "format": 1,
+        "device": lab.card.name,
+        "parameters": list(example.spec["parameters"]),
+        "rows": record_space(example),
+    }
     text = json.dumps(content, separators=(",", ":"))
     lab.options.recording.write_text(text.replace("],[", "],\n[") + "\n")
 
 
-def record(lab: Lab) -> None:
-    example, cores = lab.bench("cuda-gemm").example, lab.compilers.cores
-    content = {
-        "format": 1,
-        "device": lab.card.name,
-        "cores": cores,
-        "parameters": list(example.spec["parameters"]),
-        "rows": record_space(example),
-    }
-    save_recording(lab, content)
+def strategies(lab: Lab) -> None:
+    recording = Recording(lab.options.recording)
+    rank_strategies(recording, lab.folder, len(lab.seeds), SEARCH_BUDGET)
 
 
-def fit(lab: Lab) -> None:
-    """Both tuners' clocks; Kernel Tuner's in terms of our compiles."""
-    bench, run = cold_run(lab, "cuda-gemm")
-    sample, peer = cold_peer(lab, bench)
-    compiles_s = run.compiles_s()
-    ours_s = sum(compiles_s[tuple(config.values())] for config in sample)
-    example = lab.bench("cuda-gemm").example
-    batch = max(lab.compilers.cores, DEFAULT_BATCH)
-    real = [our_clock(example, batch, seed) for seed in range(lab.options.repeats)]
-    medians = np.median(real, axis=0).round(3).tolist()
-    clocks = {
-        "ctuner": dict(zip(("compile_s", "start_s", "round_s"), medians, strict=True)),
-        "peer": {
-            "start_s": round(peer.seconds - sum(peer.costs_s), 3),
-            "cost_ratio": round(sum(peer.costs_s) / ours_s, 3),
-        },
-    }
-    print(f"the clocks: {clocks}")
-    save_recording(lab, json.loads(lab.options.recording.read_text()) | clocks)
+def our_searches(lab: Lab, example: Example, good: set, batch: int | None) -> float:
+    example.spec["search"] = {"budget": SEARCH_BUDGET} | (
+        {"batch": batch} if batch else {}
+    )
+    example.save()
+    outcomes = []
+    for seed in lab.seeds:
+        options = ["--space", "exhaustive", "--seed", str(seed)]
+        outcomes.append(tuner.search(example.folder, options, good))
+        time.sleep(WORKER_END_S)
+    return medians(f"ctuner, batch {batch or 'not set'}", outcomes)
 
 
 def search(lab: Lab) -> None:
-    seeds, budget = (2, 64) if lab.options.quick else (lab.options.seeds, 128)
-    replay(lab.options.recording, lab.folder, seeds, budget)
+    recording, bench = (
+        Recording(lab.options.recording),
+        lab.bench("cuda-gemm", may_narrow=False),
+    )
+    if recording.device != lab.card.name:
+        raise SystemExit(f"the recording is of {recording.device}: run `record` first")
+    example, expected = bench.example, bench.expected()
+    configs = example.configs("exhaustive")
+    print(
+        f"until one of the {len(recording.good)} of {len(configs)} within 5%,"
+        f" from cold; medians of {len(lab.seeds)} seeds"
+    )
+    batches = None, 2 * lab.compilers.cores
+    ours = [our_searches(lab, example, recording.good, batch) for batch in batches]
+    job = {
+        "strategy": lab.options.strategy,
+        "budget": SEARCH_BUDGET,
+        "good": list(recording.good),
+        "limit_s": lab.options.peer_limit,
+    }
+    outcomes = [
+        search_peer(example, configs, expected, job | {"seed": seed})
+        for seed in lab.seeds
+    ]
+    theirs = medians(f"Kernel Tuner {lab.options.strategy}", outcomes)
+    print("  times sooner:", *(f"{theirs / seconds:.1f}" for seconds in ours))
 
 
 ROWS = {
@@ -318,7 +336,7 @@ ROWS = {
     "winner": winner,
     "bert": bert,
     "record": record,
-    "fit": fit,
+    "strategies": strategies,
     "search": search,
 }
 
@@ -327,9 +345,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    every = [row for row in ROWS if row not in ("record", "fit")]
+    every = [row for row in ROWS if row not in ("record", "strategies")]
     parser.add_argument(
-        "rows", nargs="*", default=every, help="default: all but record and fit"
+        "rows", nargs="*", default=every, help="default: all but record and strategies"
     )
     parser.add_argument("--quick", action="store_true", help="small spaces, few seeds")
     parser.add_argument(
@@ -345,7 +363,17 @@ def main() -> None:
         "--repeats", type=int, default=3, help="of a cold run and of its limit"
     )
     parser.add_argument("--runs", type=int, default=10, help="of the row `winner`")
-    parser.add_argument("--seeds", type=int, default=51, help="of the row `search`")
+    parser.add_argument("--seeds", type=int, default=51, help="of the searches")
+    parser.add_argument(
+        "--strategy", default="hybrid_vndx", help="Kernel Tuner's, in `search`"
+    )
+    parser.add_argument(
+        "--peer-limit",
+        type=float,
+        default=15,
+        metavar="SECONDS",
+        help="when one of its searches is cut short; the median must lie below",
+    )
     parser.add_argument("--recording", type=Path, default=DEFAULT_RECORDING)
     options = parser.parse_args()
     for row in set(options.rows) - set(ROWS):

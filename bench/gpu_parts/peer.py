@@ -1,11 +1,16 @@
-"""Kernel Tuner on an example, in a process of its own, at its best settings:
-the cuda-python back end, NVRTC's --minimal, and a check cheaper than its own."""
+"""Kernel Tuner on an example, in a process of its own, at its best settings: the
+cuda-python back end, NVRTC's --minimal, one work queue, and a check cheaper than
+its own."""
 
+import functools
 import json
 import os
+import random
+import shutil
 import subprocess
 import sys
 import time
+import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,36 +20,55 @@ from .example import Config, Example
 
 COSTS = ("compile_time", "verification_time", "benchmark_time")
 
+Outcome = tuple[float, float]  # tries and seconds; infinite if it never got there
+
 
 @dataclass
 class PeerRun:
     seconds: float  # the process, less the making of inputs
     costs_s: list[float]  # of each configuration, in the order asked
-    best: Config
+
+
+def ask(example: Example, expected: np.ndarray, job: dict) -> tuple[dict, float]:
+    """Its answer, and when its clock began: later by the making of inputs."""
+    folder = example.folder / "peer"
+    folder.mkdir(exist_ok=True)
+    np.save(folder / "expected.npy", expected)
+    (folder / "job.json").write_text(json.dumps(job | {"limits": example.limits}))
+    paths = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
+    env = {
+        **os.environ,
+        "PYTHONPATH": os.pathsep.join(filter(None, paths)),
+        "CUDA_CACHE_PATH": str(folder / "driver-cache"),
+        "CUDA_DEVICE_MAX_CONNECTIONS": "1",
+    }
+    start = time.monotonic()
+    subprocess.run([sys.executable, "-m", __name__], cwd=folder, env=env, check=True)
+    end = time.monotonic()
+    answer = json.loads((folder / "answer.json").read_text())
+    return {"end_s": end, **answer}, start + answer["inputs_s"]
 
 
 def run_peer(
     example: Example, configs: list[Config], expected: np.ndarray, keep: bool
 ) -> PeerRun:
     """With `keep`, it trusts the results of its last run in that folder."""
-    folder = example.folder / "peer"
-    folder.mkdir(exist_ok=True)
     if not keep:
-        (folder / "cache.json").unlink(missing_ok=True)
-    np.save(folder / "expected.npy", expected)
-    job = {"limits": example.limits, "configs": configs}
-    (folder / "job.json").write_text(json.dumps(job))
-    paths = [str(Path(__file__).parents[1]), os.environ.get("PYTHONPATH")]
-    env = {
-        **os.environ,
-        "PYTHONPATH": os.pathsep.join(filter(None, paths)),
-        "CUDA_CACHE_PATH": str(folder / "driver-cache"),
-    }
-    start = time.perf_counter()
-    subprocess.run([sys.executable, "-m", __name__], cwd=folder, env=env, check=True)
-    seconds = time.perf_counter() - start
-    answer = json.loads((folder / "answer.json").read_text())
-    return PeerRun(seconds - answer["inputs_s"], answer["costs_s"], answer["best"])
+        (example.folder / "peer" / "cache.json").unlink(missing_ok=True)
+    answer, start_s = ask(example, expected, {"configs": configs})
+    return PeerRun(answer["end_s"] - start_s, answer["costs_s"])
+
+
+def search_peer(
+    example: Example, configs: list[Config], expected: np.ndarray, search: dict
+) -> Outcome:
+    """From cold, with search["strategy"] and ["seed"], until it has timed one of
+    ["good"], or gives up after ["limit_s"]."""
+    shutil.rmtree(example.folder / "peer", ignore_errors=True)
+    answer, start_s = ask(example, expected, {"configs": configs, "search": search})
+    if "tries" not in answer:
+        return np.inf, np.inf
+    return answer["tries"], answer["end_s"] - start_s
 
 
 class WithoutFrameworks:
@@ -59,23 +83,38 @@ def close_enough(answer: list, result: list, atol: float) -> bool:
     return bool(np.abs(result[0] - answer[0]).max() <= atol)
 
 
+def allow_large_shared() -> None:
+    """Its back end does not ask for shared memory past 48 KB."""
+    from kernel_tuner.backends.nvcuda import CudaFunctions, driver
+
+    def set_size(backend: CudaFunctions, smem_args: dict) -> None:
+        names, backend.smem_size = driver.CUfunction_attribute, smem_args["size"]
+        most = names.CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES
+        driver.cuFuncSetAttribute(backend.func, most, backend.smem_size)
+
+    CudaFunctions.copy_shared_memory_args = set_size
+
+
 def tune(
-    example: Example, configs: list[Config], arguments: list, answer: list
+    example: Example, configs: list[Config], data: tuple[list, list], **options: object
 ) -> list:
     sys.meta_path.insert(0, WithoutFrameworks())
     import kernel_tuner
 
-    spec = example.spec
-    shapes = {tuple(config.values()): example.shape(config) for config in configs}
-    rows = {(*key, *shape[3:5]) for key, shape in shapes.items()}
-    names = [*spec["parameters"], "block_size_x", "block_size_y"]
+    spec, (arguments, answer) = example.spec, data
+    names, rows = list(spec["parameters"]), {tuple(c.values()) for c in configs}
+    shape_of = functools.cache(lambda items: example.shape(dict(items)))
 
     def shape(params: dict) -> list[int]:
-        return shapes[tuple(params[name] for name in spec["parameters"])]
+        return shape_of(tuple((name, int(params[name])) for name in names))
 
     def is_valid(params: dict) -> bool:
         return tuple(params[name] for name in names) in rows
 
+    # It takes the block's sizes only as parameters, which would hinder its search.
+    kernel_tuner.util.get_thread_block_dimensions = lambda p, _: tuple(shape(p)[3:6])
+    allow_large_shared()
+    warnings.filterwarnings("ignore", "None of the tunable parameters")
     results, _ = kernel_tuner.tune_kernel(
         spec["kernel"],
         example.source({}),
@@ -94,8 +133,32 @@ def tune(
         compiler_options=["--std=c++17", "--minimal"],
         cache="cache.json",
         quiet=True,
+        **options,
     )
     return results
+
+
+def search_options(search: dict, names: list[str], answer: dict) -> dict:
+    """A metric is its way to call us after each timing; ours ends the process."""
+    good, tried = {tuple(row) for row in search["good"]}, set()
+    limit_s = time.monotonic() + search["limit_s"]
+
+    def watch(params: dict) -> int:
+        key, now_s = tuple(params[name] for name in names), time.monotonic()
+        tried.add(key)
+        if key in good or now_s > limit_s:
+            found = {"tries": len(tried), "end_s": now_s} if key in good else {}
+            Path("answer.json").write_text(json.dumps(answer | found))
+            os._exit(0)
+        return 0
+
+    random.seed(search["seed"])
+    np.random.seed(search["seed"])
+    return {
+        "strategy": search["strategy"],
+        "strategy_options": {"max_fevals": search["budget"]},
+        "metrics": {"watch": watch},
+    }
 
 
 def main() -> None:
@@ -104,19 +167,22 @@ def main() -> None:
     example = Example(Path(".."), job["limits"])
     arguments = example.arguments()
     passed = sum(argument.get("passed", True) for argument, _ in arguments)
-    answer = [np.load("expected.npy")] + [None] * (passed - 1)
-    inputs_s = time.perf_counter() - start
+    data = arguments, [np.load("expected.npy")] + [None] * (passed - 1)
+    answer = {"inputs_s": time.perf_counter() - start}
 
     names = list(example.spec["parameters"])
-    results = tune(example, job["configs"], arguments, answer)
-    found = {tuple(result[name] for name in names): result for result in results}
-    ordered = [found[tuple(config.values())] for config in job["configs"]]
-    best = min(ordered, key=lambda result: result["time"])
-    answer = {
-        "inputs_s": inputs_s,
-        "costs_s": [sum(result[cost] for cost in COSTS) / 1e3 for result in ordered],
-        "best": {name: int(best[name]) for name in names},
-    }
+    if "search" in job:
+        tune(
+            example,
+            job["configs"],
+            data,
+            **search_options(job["search"], names, answer),
+        )
+    else:
+        results = tune(example, job["configs"], data)
+        found = {tuple(result[name] for name in names): result for result in results}
+        ordered = [found[tuple(config.values())] for config in job["configs"]]
+        answer["costs_s"] = [sum(x[cost] for cost in COSTS) / 1e3 for x in ordered]
     Path("answer.json").write_text(json.dumps(answer))
 
 

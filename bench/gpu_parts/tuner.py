@@ -1,9 +1,11 @@
 """ctuner on a copy of an example, with a store of its own."""
 
 import json
+import math
 import os
 import re
 import shutil
+import signal
 import subprocess
 import time
 from dataclasses import dataclass
@@ -14,37 +16,19 @@ BUILD = Path(os.environ.get("CTUNER_BUILD", ROOT / "build")).resolve()
 
 
 @dataclass
-class Edge:
-    what: str
-    start_s: float  # since ctuner-gen began
-    end_s: float
-
-
-@dataclass
 class Run:
     seconds: float
     results: dict
-    planned_s: float
     graph: str
     log: str  # ninja's
 
-    def edges(self, rule: str) -> list[Edge]:
-        pattern = rf"build (\S+): {rule}\b.*\n  at = .*(?:\n  what = (.*))?"
-        whats = dict(re.findall(pattern, self.graph))
-        # An earlier run of the same graph leaves its lines before this one's.
-        lines = map(str.split, self.log.splitlines()[1:])
-        spans = {name: (int(start), int(end)) for start, end, _, name, _ in lines}
-        return [
-            Edge(whats[name], *(self.planned_s + ms / 1e3 for ms in spans[name]))
-            for name in sorted(whats, key=spans.get)
-        ]
-
     def compiles_s(self) -> dict[tuple[int, ...], float]:
         """The seconds of each compile edge, by its candidate's values."""
-        return {
-            tuple(map(int, re.findall(r"=(\d+)", edge.what))): edge.end_s - edge.start_s
-            for edge in self.edges("compile")
-        }
+        edges = re.findall(r"build (\S+): compile\b.*\n.*\n  what = (.*)", self.graph)
+        # An earlier run of the same graph leaves its lines before this one's.
+        lines = map(str.split, self.log.splitlines()[1:])
+        ms = {name: int(end) - int(start) for start, end, _, name, _ in lines}
+        return {values_in(what): ms[name] / 1e3 for name, what in edges}
 
     @property
     def problem(self) -> dict:
@@ -56,17 +40,25 @@ class Run:
         return f"{work['compiled']} compiled, {work['timed']} timed"
 
 
+def values_in(text: str) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"=(\d+)", text)))
+
+
 def copy_example(name: str, parent: Path) -> Path:
     litter = shutil.ignore_patterns(".ctuner", "build.ninja", "results.json")
     return Path(shutil.copytree(ROOT / "examples" / name, parent / name, ignore=litter))
 
 
-def command(folder: Path, *argv: str, check: bool = True) -> str:
-    env = {
+def environment(folder: Path) -> dict[str, str]:
+    return {
         **os.environ,
         "PATH": f"{BUILD / 'bin'}{os.pathsep}{os.environ['PATH']}",
         "CTUNER_CACHE": str(folder / "store"),
     }
+
+
+def command(folder: Path, *argv: str, check: bool = True) -> str:
+    env = environment(folder)
     done = subprocess.run(argv, cwd=folder, env=env, capture_output=True, text=True)
     if check and done.returncode:
         raise RuntimeError(f"{argv[0]} failed:\n{done.stdout[-3000:]}{done.stderr}")
@@ -77,10 +69,36 @@ def tune(folder: Path, *options: str, build: str = ".", generate: bool = True) -
     start = time.perf_counter()
     if generate:
         command(folder, "ctuner-gen", "-B", build, *options)
-    planned_s = time.perf_counter() - start
     command(folder, "ninja", "-C", build, "-j64")
     seconds = time.perf_counter() - start
     results = json.loads((folder / build / "results.json").read_text())
     state = folder / build / ".ctuner"
     texts = ((state / name).read_text() for name in ("graph.ninja", ".ninja_log"))
-    return Run(seconds, results, planned_s, *texts)
+    return Run(seconds, results, *texts)
+
+
+def search(folder: Path, options: list[str], good: set) -> tuple[float, float]:
+    """The timings and the seconds, from an empty store, until ninja prints one of
+    `good` as the best so far. Infinite if it never does."""
+    for name in ("store", ".ctuner"):
+        shutil.rmtree(folder / name, ignore_errors=True)
+    start, tries = time.perf_counter(), 0
+    command(folder, "ctuner-gen", *options)
+    with subprocess.Popen(
+        ["ninja", "-j64"],
+        cwd=folder,
+        env=environment(folder),
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as ninja:
+        for line in ninja.stdout:
+            tries += bool(re.match(r"\[\S+\] time ", line))
+            config = line.partition(" for ")[0]
+            if line.startswith("best so far") and values_in(config) in good:
+                seconds = time.perf_counter() - start
+                ninja.send_signal(signal.SIGINT)
+                ninja.communicate()
+                return tries, seconds
+    if ninja.returncode:
+        raise RuntimeError("ninja failed")
+    return math.inf, math.inf
