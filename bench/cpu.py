@@ -14,7 +14,6 @@ import json
 import os
 import platform
 import shutil
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -147,7 +146,7 @@ def headers(matmul: Matmul, runs: int) -> None:
 
 
 def trust(matmul: Matmul, runs: int) -> None:
-    errors, controls, inside = [], [], 0
+    errors, controls, widths, inside = [], [], [], 0
     for _ in range(runs):
         problem = tune(matmul.folder, "--remeasure").problem
         best, (low, high) = problem["best"], problem["best"]["interval"]
@@ -156,8 +155,9 @@ def trust(matmul: Matmul, runs: int) -> None:
             np.vstack([matmul.time(pair, 9)[1:] for _ in range(8)]) for _ in range(2)
         )
         ms, speedup = np.median(times[:, 0]), np.median(times[:, 1] / times[:, 0])
-        errors.append(abs(best["time_ms"] / ms - 1))
-        controls.append(abs(np.median(again[:, 0]) / ms - 1))
+        errors.append(best["time_ms"] / ms - 1)
+        controls.append(np.median(again[:, 0]) / ms - 1)
+        widths.append(high / best["speedup"] - 1)
         inside += low <= speedup <= high
         print(
             f"  reported {best['time_ms']:.3f} ms, {low:.3f} to {high:.3f};"
@@ -166,12 +166,15 @@ def trust(matmul: Matmul, runs: int) -> None:
         )
     plain = np.median(matmul.time([matmul.compile({}, "plain.c")], 3))
     for name, gaps in ("the reported time", errors), ("the harness again", controls):
+        sizes = np.abs(gaps)
         print(
-            f"trust: {name} is off by {statistics.median(gaps):.1%} (median),"
-            f" {max(gaps):.1%} at most; within 3% in {sum(x <= 0.03 for x in gaps)}"
+            f"trust: {name} is off by {np.median(sizes):.1%} (median),"
+            f" {sizes.max():.1%} at most; within 3% in {sum(sizes <= 0.03)};"
+            f" with signs, the median is {np.median(gaps):+.1%}"
         )
     print(
-        f"trust: the speed-up is inside the interval in {inside} of {runs} runs;"
+        f"trust: the speed-up is inside the interval in {inside} of {runs} runs,"
+        f" which reaches {np.median(widths):.1%} to each side (median);"
         f" the plain loops take {plain / ms:.0f} times as long"
     )
 

@@ -3,7 +3,7 @@
 #include "core/base/clock.h"
 #include "core/base/random.h"
 #include "core/stats.h"
-#include "runtime/heat.h"
+#include "runtime/yardstick.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -31,6 +31,8 @@ enum {
 static const double DISTURBED = 0.05;
 /* What differs between workers and allocations, which one race cannot see. */
 static const double UNSEEN = 0.005;
+/* So that it never takes more than a part of a gain away. */
+static const double MOST_UNREST = 0.25;
 /* The error of a mean of equal numbers. */
 static const double ROUNDING = 1e-12;
 
@@ -49,6 +51,7 @@ struct race {
     struct lane **failed;
     size_t nfailed;
     size_t finalists, heats;
+    double unrest; /* of the baseline before the race, from its time in it */
     struct random random;
 };
 
@@ -326,14 +329,17 @@ static double trimmed_ms(const struct race *race, const struct runner *runner)
 }
 
 /* Heats that are close in time share the machine's state, and a speed-up
- * follows that state. More heats do not average it out, so it is added. */
+ * follows that state. More heats do not average it out, so it is added: as seen
+ * in the race, and as the baseline showed it before. The more two kernels'
+ * speeds differ, the less alike they take a change of state. */
 static double interval_margin(const struct race *race,
                               const struct runner *runner,
                               struct estimate ratio)
 {
     double *ratios = copy_heats(race, runner->ratios, runner->nheats);
-    double margin = hypot(stats_margin(ratio, RISK / 2),
-                          stats_wander(ratios, runner->nheats));
+    double state = hypot(stats_wander(ratios, runner->nheats),
+                         race->unrest * fmin(fabs(ratio.mean), 1));
+    double margin = hypot(stats_margin(ratio, RISK / 2), state);
 
     return margin > 0 ? hypot(margin, UNSEEN) : 0;
 }
@@ -408,6 +414,9 @@ bool race_run(struct bench *bench, const struct course *course,
         !bench_link(bench, err) || !qualify(&race, err) ||
         !run_final(&race, err))
         return false;
+    race.unrest =
+        fmin(yardstick_unrest(bench, trimmed_ms(&race, &race.baseline)),
+             MOST_UNREST);
     write_record(&race, record);
     return true;
 }

@@ -1,6 +1,7 @@
 #include "runtime/yardstick.h"
 
 #include "core/base/clock.h"
+#include "core/stats.h"
 
 #include <math.h>
 
@@ -39,6 +40,20 @@ static struct readings readings_of(const struct job *job, size_t device)
 bool yardstick_was_taken(const struct job *job, size_t device)
 {
     return readings_of(job, device).last != NULL;
+}
+
+double yardstick_unrest(const struct bench *bench, double ms)
+{
+    const struct note *notes;
+    size_t nnotes = notes_read(bench->job, &notes), count = 0;
+    double *gaps = NULL;
+
+    for (size_t i = 0; i < nnotes; i++)
+        if (notes[i].kind == NOTE_BASELINE &&
+            notes[i].device == bench->lease.device)
+            PUSH(bench->job->arena, gaps, count) =
+                fabs(log(notes[i].value / ms));
+    return count ? stats_median(gaps, count) : 0;
 }
 
 static double drift_to(const struct readings *readings, const struct note *note)

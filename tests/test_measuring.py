@@ -3,6 +3,7 @@
 import json
 import sys
 
+import pytest
 from sandbox import work
 
 # What the clock decides must not change what the dice give. So each candidate of
@@ -70,6 +71,22 @@ def test_the_interval_holds_a_speed_up_that_moves_during_the_race(box):
     times_ms = best["race"]["samples_ms"]
     low, high = problem["best"]["interval"]
     assert low < 1 / times_ms[-1] < 1 / times_ms[0] < high
+
+
+CROWDED = """\
+import json, sys
+launches = 0
+for line in sys.stdin:
+    x = json.loads(line)["config"]["X"]
+    launches += x
+    print(json.dumps({"time_ms": 1 if x else 4 if launches < 4 else 4.4}), flush=True)
+"""
+
+
+def test_the_interval_holds_the_speed_up_from_before_the_machine_changed(box):
+    [problem] = tune(box, [1, 1], program=CROWDED)
+    assert problem["best"]["speedup"] == pytest.approx(4.4)
+    assert 3.9 < problem["best"]["interval"][0] < 4
 
 
 BURST = """\
