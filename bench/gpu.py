@@ -287,17 +287,22 @@ def strategies(lab: Lab) -> None:
     rank_strategies(recording, lab.folder, len(lab.seeds), SEARCH_BUDGET)
 
 
-def our_searches(lab: Lab, example: Example, good: set, batch: int | None) -> float:
-    example.spec["search"] = {"budget": SEARCH_BUDGET} | (
-        {"batch": batch} if batch else {}
-    )
+def our_searches(
+    lab: Lab, example: Example, good: set, batch: int | None, forgets: bool
+) -> float:
+    """No compile or timing is stored. With `forgets`, neither is what the store
+    remembers of the card and of NVRTC, as in the first run since boot."""
+    example.spec["search"] = {"batch": batch} if batch else {}
     example.save()
-    outcomes = []
+    names, outcomes = list(example.spec["parameters"]), []
     for seed in lab.seeds:
-        options = ["--space", "exhaustive", "--seed", str(seed)]
-        outcomes.append(tuner.search(example.folder, options, good))
+        for kind in ["logs", "artifacts", *["memo"] * forgets]:
+            shutil.rmtree(example.folder / "store" / "v1" / kind, ignore_errors=True)
+        options = f"--space exhaustive --budget {SEARCH_BUDGET} --seed {seed}".split()
+        outcomes.append(tuner.search(example.folder, options, names, good))
         time.sleep(WORKER_END_S)
-    return medians(f"ctuner, batch {batch or 'not set'}", outcomes)
+    name = f"ctuner, batch {batch or 'not set'}{', first since boot' * forgets}"
+    return medians(name, outcomes)
 
 
 def search(lab: Lab) -> None:
@@ -311,10 +316,13 @@ def search(lab: Lab) -> None:
     configs = example.configs("exhaustive")
     print(
         f"until one of the {len(recording.good)} of {len(configs)} within 5%,"
-        f" from cold; medians of {len(lab.seeds)} seeds"
+        f" nothing compiled or timed; medians of {len(lab.seeds)} seeds"
     )
-    batches = None, 2 * lab.compilers.cores
-    ours = [our_searches(lab, example, recording.good, batch) for batch in batches]
+    wide = 2 * lab.compilers.cores
+    ours = [
+        our_searches(lab, example, recording.good, *settings)
+        for settings in [(wide, True), (wide, False), (None, False)]
+    ]
     job = {
         "strategy": lab.options.strategy,
         "budget": SEARCH_BUDGET,

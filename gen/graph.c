@@ -263,6 +263,22 @@ static bool add_known(struct work_site *site, const struct course *course,
     return write_slots(job, &slots, err);
 }
 
+/* The start edge would come to it only after the baseline's compile. */
+static bool add_reference(struct work_site *site, const struct course *course,
+                          struct error *err)
+{
+    struct job *job = site->job;
+    const struct value *config = course->baseline.candidate.config;
+
+    if (site->on_cpu || job->stage->reference.kind != REFERENCE_CODE)
+        return true;
+    text_add(&site->done, add(site, "compile", EDGE "compile.reference", "",
+                              arena_printf(job->arena, "%zu %d 0", job->index,
+                                           REFERENCE_ROUND),
+                              "the reference", NULL));
+    return batch_write(job, REFERENCE_ROUND, &config, 1, err);
+}
+
 /* The cores would idle while the run's first baseline is compiled and timed. */
 static bool add_ahead(struct work_site *site, const struct course *course,
                       struct error *err)
@@ -272,6 +288,8 @@ static bool add_ahead(struct work_site *site, const struct course *course,
 
     if (course && job->index == 0)
         slots.count = foresee_batch(job, course, &slots.known);
+    if (slots.count && !add_reference(site, course, err))
+        return false;
     for (size_t i = 0; i < slots.count; i++)
         strings_add(job->arena, &site->ahead,
                     arena_strdup(job->arena, add_compile(site, &slots, i, "")));

@@ -183,10 +183,21 @@ bool binary_ensure(struct job *job, const struct toolchain *tools,
     return ok;
 }
 
+static bool reference_ensure(struct job *job, const struct value *config,
+                             struct error *err)
+{
+    const struct expectation *expectation;
+    struct binary binary;
+
+    return expectation_look(job, config, &expectation, err) &&
+           (!expectation || !expectation->tools ||
+            binary_ensure(job, expectation->tools, expectation->config, true,
+                          &binary, err));
+}
+
 bool binaries_ensure(struct job *job, const struct value *config,
                      struct error *err)
 {
-    const struct expectation *expectation;
     struct binary binary;
 
     if (!binary_ensure(job, &job->track->candidates, config, true, &binary,
@@ -194,10 +205,7 @@ bool binaries_ensure(struct job *job, const struct value *config,
         return false;
     if (binary.record.verdict.status != STATUS_OK)
         return true;
-    if (!expectation_look(job, config, &expectation, err) ||
-        (expectation && expectation->tools &&
-         !binary_ensure(job, expectation->tools, expectation->config, true,
-                        &binary, err)))
+    if (!reference_ensure(job, config, err))
         return false;
     job_set_anchor(job, job->anchor);
     return true;
@@ -227,8 +235,13 @@ bool compile_main(struct arena *arena, const char *const *argv,
         return false;
 
     const struct value *config = batch_config(job, values);
-    if (config && !binary_ensure(job, &job->track->candidates, config, false,
-                                 &binary, err))
+    if (config && at[ROUND] == REFERENCE_ROUND) {
+        /* After a failure the start edge tries again, and reports. */
+        job_set_anchor(job, config);
+        reference_ensure(job, config, err);
+    } else if (config && !binary_ensure(job, &job->track->candidates, config,
+                                        false, &binary, err)) {
         edge_trouble(job, config, err);
+    }
     return true;
 }

@@ -18,6 +18,8 @@
 
 enum {
     IDLE_S = 5,
+    /* Compiles fill the cores, and must not hold the device's worker up. */
+    NICENESS = 5,
     /* Compilers leak, so a server that has grown so large makes way. */
     RETIREMENT_KIB = 512 << 10,
 };
@@ -140,6 +142,7 @@ bool serve_main(struct arena *arena, const char *const *argv, struct error *err)
         return error_input(err, "this command is for ninja to run");
 
     int out = probe_claim_output();
+    setpriority(PRIO_PROCESS, 0, getpriority(PRIO_PROCESS, 0) + NICENESS);
     while (!has_grown_old() &&
            frame_receive(arena, STDIN_FILENO, 0, &frame, err) &&
            backend->serve(arena, frame.body, &reply) &&

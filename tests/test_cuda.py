@@ -11,6 +11,7 @@ import pytest
 from gpus import (
     ARGUMENTS,
     HAS_GPU,
+    TWICE,
     candidates,
     needs_gpu,
     statuses,
@@ -20,6 +21,8 @@ from gpus import (
 )
 from pools import await_no_process
 from sandbox import work
+
+COSTS = list(range(100, 130))
 
 NAMED = """
 namespace math {
@@ -69,6 +72,21 @@ def test_each_failure_is_one_result_and_later_candidates_are_sound(gpu):
     assert "CUDA_ERROR_ILLEGAL_ADDRESS" in found["fault"]["detail"]
     await_no_process(gpu)
     assert work(gpu.tune()) == (0, 0)
+
+
+def test_a_search_compiles_the_reference_beside_the_baseline(gpu):
+    gpu.write("plain.cu", TWICE + "syntax error")
+    search = {"strategy": "model", "budget": 3}
+    twice(gpu, {"COST": COSTS}, reference={"source": "plain.cu"}, search=search)
+    gpu.tune(status=1)
+    assert "the reference" in gpu.output and "plain.cu(" in gpu.output
+
+    gpu.write("plain.cu", TWICE)
+    results = gpu.tune(CTUNER_CACHE=str(gpu.root / "another"))
+    (problem,) = results["problems"]
+    assert "compile the reference" in gpu.output
+    assert {each["status"] for each in problem["candidates"]} == {"ok"}
+    assert work(results) == (3, 3)
 
 
 def test_a_kernel_that_hangs_times_out(gpu):

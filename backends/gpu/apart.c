@@ -5,7 +5,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -28,17 +27,13 @@ static void prepare_heap(void)
 {
 #ifdef M_TRIM_THRESHOLD
     static bool is_prepared;
-    char *heap;
 
     if (is_prepared)
         return;
     is_prepared = true;
     mallopt(M_MMAP_THRESHOLD, HEAP_SIZE + PAGE_SIZE);
     mallopt(M_TRIM_THRESHOLD, 1 << 30);
-    heap = xmalloc(HEAP_SIZE);
-    madvise(heap + PAGE_SIZE - (uintptr_t)heap % PAGE_SIZE,
-            HEAP_SIZE - PAGE_SIZE, MADV_HUGEPAGE);
-    free(heap);
+    free(xmalloc_huge(HEAP_SIZE));
 #endif
 }
 

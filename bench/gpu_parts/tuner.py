@@ -6,6 +6,7 @@ import os
 import re
 import shutil
 import signal
+import struct
 import subprocess
 import time
 from dataclasses import dataclass
@@ -77,11 +78,31 @@ def tune(folder: Path, *options: str, build: str = ".", generate: bool = True) -
     return Run(seconds, results, *texts)
 
 
-def search(folder: Path, options: list[str], good: set) -> tuple[float, float]:
-    """The timings and the seconds, from an empty store, until ninja prints one of
-    `good` as the best so far. Infinite if it never does."""
-    for name in ("store", ".ctuner"):
-        shutil.rmtree(folder / name, ignore_errors=True)
+def timed_in(folder: Path, line: str) -> tuple[int, ...] | None:
+    """The candidate whose timing a line of ninja's says has ended, if any."""
+    edge = re.match(r"\[\S+\] time round (\d+), candidate (\d+)", line)
+    batch = edge and folder / ".ctuner" / "run" / f"batch0.{int(edge[1]) - 1}"
+    if not batch or not batch.exists():
+        return None
+    content, slot = batch.read_bytes(), int(edge[2])
+    if slot > struct.unpack_from("Q", content)[0]:
+        return None
+    start, end = struct.unpack_from("2Q", content, 8 * slot)
+    return tuple(json.loads(content[start:end]))
+
+
+def expect_stored(folder: Path, config: dict[str, int]) -> None:
+    words = [f"{name}={value}" for name, value in config.items()]
+    told = json.loads(command(folder, "ctuner", "explain", "--json", *words))
+    if told["candidates"][0]["status"] != "ok":
+        raise RuntimeError(f"{config} is not stored as working: {told}")
+
+
+def search(
+    folder: Path, options: list[str], names: list[str], good: set
+) -> tuple[float, float]:
+    """The tries and the seconds until one of `good` is checked, timed and stored.
+    Infinite if none ever is."""
     start, tries = time.perf_counter(), 0
     command(folder, "ctuner-gen", *options)
     with subprocess.Popen(
@@ -91,13 +112,13 @@ def search(folder: Path, options: list[str], good: set) -> tuple[float, float]:
         stdout=subprocess.PIPE,
         text=True,
     ) as ninja:
-        for line in ninja.stdout:
-            tries += bool(re.match(r"\[\S+\] time ", line))
-            config = line.partition(" for ")[0]
-            if line.startswith("best so far") and values_in(config) in good:
+        for config in filter(None, (timed_in(folder, line) for line in ninja.stdout)):
+            tries += 1
+            if config in good:
                 seconds = time.perf_counter() - start
                 ninja.send_signal(signal.SIGINT)
                 ninja.communicate()
+                expect_stored(folder, dict(zip(names, config, strict=True)))
                 return tries, seconds
     if ninja.returncode:
         raise RuntimeError("ninja failed")

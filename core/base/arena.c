@@ -6,11 +6,14 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 enum {
     FIRST_BLOCK = 16 << 10,
     LARGEST_BLOCK = 1 << 20,
     FIRST_CAPACITY = 4,
+    HUGE_PAGE = 2 << 20,
 };
 
 struct arena_block {
@@ -34,6 +37,17 @@ _Noreturn static void out_of_memory(void)
 void *xmalloc(size_t size)
 {
     return xrealloc(NULL, size);
+}
+
+void *xmalloc_huge(size_t size)
+{
+    size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    char *memory = xmalloc(size);
+
+    if (size >= HUGE_PAGE)
+        madvise(memory + page - (uintptr_t)memory % page, size - 2 * page,
+                MADV_HUGEPAGE);
+    return memory;
 }
 
 void *xrealloc(void *memory, size_t size)

@@ -45,4 +45,7 @@ void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
 
 void *xmalloc(size_t size);
+/* For a large block that will be written in full: huge pages spare it most of
+ * the faults. */
+void *xmalloc_huge(size_t size);
 void *xrealloc(void *memory, size_t size);

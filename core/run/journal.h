@@ -8,6 +8,7 @@
 enum {
     BASELINE_ROUND = -1,
     FORESEEN_ROUND = 1 << 30, /* compiled ahead, and never timed as such */
+    REFERENCE_ROUND,          /* the baseline, for its reference's compile */
 };
 
 bool batch_write(const struct job *job, int round,

@@ -76,7 +76,8 @@ static bool initialise(struct worker *worker, struct unit *unit,
         return false;
 
     bool direct = unit->driver->in_process;
-    unsigned char *image = direct ? (void *)buffer->pristine : xmalloc(size);
+    unsigned char *image =
+        direct ? (void *)buffer->pristine : xmalloc_huge(size);
     fill_guards(argument, buffer, image);
 
     bool ok = fill_data(worker, argument, image + GUARD_BYTES, err);

@@ -27,7 +27,7 @@ static const int fatal_signals[] = {SIGSEGV, SIGBUS,  SIGILL, SIGFPE,
 void *shared_alloc(size_t size, struct error *err)
 {
     void *memory = mmap(NULL, size + 1, PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+                        MAP_SHARED | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
 
     if (memory != MAP_FAILED)
         return memory;

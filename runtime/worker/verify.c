@@ -47,7 +47,9 @@ static void describe_output(struct output *output)
     double squares = 0, sum = 0;
 
     for (size_t i = 0; i < output->count; i++) {
-        double value = type_load(output->type, output->host, i);
+        double value = output->type == TYPE_F32
+                           ? ((const float *)output->host)[i]
+                           : type_load(output->type, output->host, i);
 
         sum += value;
         nans += isnan(value) != 0;
