@@ -97,7 +97,7 @@ static const char *add_compile(struct work_site *site,
                                const char *after)
 {
     size_t job = site->job->index;
-    const char *name;
+    const char *name, *pool = NULL;
 
     if (!site->job->track->candidates.compiles)
         return "";
@@ -114,14 +114,17 @@ static const char *add_compile(struct work_site *site,
     } else {
         name = arena_printf(&site->scratch, EDGE "compile.%zu.%d.%zu", job,
                             slots->round, slot);
-        /* It would only wait for that one, in a place of the pool. */
-        if (slots->round == 0 && slot < site->ahead.count)
+        /* Among the compilers, it would hold its timing up until the whole
+         * batch had had its turn. */
+        if (slots->round == 0 && slot < site->ahead.count) {
             after = join(site, after, site->ahead.items[slot]);
+            pool = site->on_cpu ? NULL : "foreseen";
+        }
     }
     return add(
         site, "compile", name, after,
         arena_printf(&site->scratch, "%zu %d %zu", job, slots->round, slot),
-        describe(site, slots, slot, 1), NULL);
+        describe(site, slots, slot, 1), pool);
 }
 
 static const char *add_benchmark(struct work_site *site,

@@ -22,7 +22,7 @@ from gpus import (
 from pools import await_no_process
 from sandbox import work
 
-COSTS = list(range(100, 130))
+COSTS = list(range(100, 200))
 
 NAMED = """
 namespace math {
@@ -87,6 +87,14 @@ def test_a_search_compiles_the_reference_beside_the_baseline(gpu):
     assert "compile the reference" in gpu.output
     assert {each["status"] for each in problem["candidates"]} == {"ok"}
     assert work(results) == (3, 3)
+
+
+def test_a_search_times_its_first_batch_while_the_rest_of_it_compiles(gpu):
+    search = {"strategy": "model", "budget": 64, "batch": 64, "finalists": 1}
+    twice(gpu, {"COST": COSTS}, search=search)
+    core = min(os.sched_getaffinity(0))
+    output = gpu.run(f"ctuner-gen && taskset -c {core} ninja -j64").output
+    assert output.index("time round 1") < output.rindex("compile COST=")
 
 
 def test_a_kernel_that_hangs_times_out(gpu):
