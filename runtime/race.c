@@ -23,6 +23,8 @@ static const double WIDE = 0.015, NARROW_FOR_MS = 1500, DECIDE_FOR_MS = 20000;
 static const double MANY_HEATS = 40, MANY_HEATS_FOR_MS = 2000;
 /* Heats precede a cut of the field until its error is small or time is up. */
 static const double CUT_ERROR = 0.007, CUT_FOR_MS = 1500;
+/* A lane so many errors behind needs no more heats to be cut. */
+static const double ERRORS_TO_BE_CUT = 5;
 enum {
     LEAST_BEFORE_A_CUT = 2,
     MOST_BEFORE_A_CUT = 32
@@ -199,7 +201,46 @@ static double field_error(const struct race *race, size_t heats)
     return stats_scatter(steps.sizes, steps.count) / sqrt((double)heats + 2);
 }
 
-/* Halves a large field, with more heats before each cut. This also tops up
+/* How many of the ranked lanes may yet be the best. They are measured against
+ * the second, since the first may have been lucky. */
+static size_t count_contenders(const struct race *race, double error)
+{
+    size_t count = race->count;
+
+    while (count > 2 &&
+           race->lanes[count - 1]->gap.mean - race->lanes[1]->gap.mean >
+               LEAST_GAIN + ERRORS_TO_BE_CUT * error)
+        count--;
+    return count;
+}
+
+/* Leaves half of the field, or fewer if the others are clear losers. */
+static bool cut_field(struct race *race, size_t *heats, struct error *err)
+{
+    double end_ms = clock_ms() + CUT_FOR_MS;
+    size_t half = race->count / 2;
+    size_t places = half > race->finalists ? half : race->finalists;
+    size_t contenders = race->count;
+
+    for (size_t i = 1; i <= MOST_BEFORE_A_CUT; i++) {
+        if (!run_heats(race, true, err))
+            return false;
+        rank(race);
+
+        double error = field_error(race, ++*heats);
+        contenders = count_contenders(race, error);
+        if (i >= LEAST_BEFORE_A_CUT &&
+            (contenders <= places || error <= CUT_ERROR || clock_ms() > end_ms))
+            break;
+    }
+    if (contenders < places)
+        places = contenders > race->finalists ? contenders : race->finalists;
+    if (places < race->count)
+        race->count = places;
+    return true;
+}
+
+/* Cuts a large field down, with more heats before each cut. This also tops up
  * those that stopped early against a leader who is not in this race. */
 static bool qualify(struct race *race, struct error *err)
 {
@@ -207,21 +248,9 @@ static bool qualify(struct race *race, struct error *err)
 
     for (size_t i = 0; i < race->count; i++)
         carry_screen(race, &race->lanes[i]->runner);
-    while (race->count > race->finalists) {
-        double end_ms = clock_ms() + CUT_FOR_MS;
-
-        for (size_t i = 0; i < MOST_BEFORE_A_CUT; i++, heats++) {
-            if (i >= LEAST_BEFORE_A_CUT &&
-                (clock_ms() > end_ms || field_error(race, heats) <= CUT_ERROR))
-                break;
-            if (!run_heats(race, true, err))
-                return false;
-        }
-        rank(race);
-        if (race->count > race->finalists)
-            race->count = race->count / 2 > race->finalists ? race->count / 2
-                                                            : race->finalists;
-    }
+    while (race->count > race->finalists)
+        if (!cut_field(race, &heats, err))
+            return false;
     for (size_t i = 0; i < race->count; i++)
         runner_forget_heats(&race->lanes[i]->runner);
     runner_forget_heats(&race->baseline);

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from collections import Counter
 
 import pytest
 from sandbox import work
@@ -110,6 +111,17 @@ def test_a_clear_loser_gets_few_samples(box):
     samples = [candidate["samples"] for candidate in problem["candidates"]]
     assert samples[3] <= 2 < samples[2]
     assert 3 not in [each["config"]["X"] for each in problem["finalists"]]
+
+
+def test_the_race_cuts_all_its_clear_losers_at_once(box):
+    log = box.root / "launches"
+    program = DICE + f"    print(x, file=open({str(log)!r}, 'a'))\n"
+    times = [2, 1.02, 1, *[1.05] * 28]
+    keys = {"measure": {"samples": 1}, "search": {"finalists": 2}}
+    assert winners(tune(box, times, 0.001, program=program, **keys)) == [2]
+    launches = Counter(map(int, log.read_text().split()))
+    losers = [launches[x] for x in range(3, len(times))]
+    assert 1 < min(losers) == max(losers) < launches[2]
 
 
 def test_ties_are_reported(box):
