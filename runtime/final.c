@@ -1,7 +1,7 @@
 /* The race edge: makes the entrants ready, holds the race, and stores it. */
 #include "runtime/compile.h"
 #include "runtime/history.h"
-#include "runtime/race.h"
+#include "runtime/race/race.h"
 #include "runtime/screen.h"
 
 enum {

@@ -63,8 +63,10 @@ void steps_add(struct job *job, struct steps *steps,
  * over more rounds. */
 static const struct pace {
     double below_ms;
-    size_t rounds, rounds_in_a_forked_race, launches_to_warm_a_fork;
-} PACES[] = {{0.5, 5, 11, 16}, {3, 3, 3, 4}, {INFINITY, 1, 1, 1}};
+    size_t rounds[HEAT_USES]; /* without forks, always the first */
+    size_t launches_to_warm_a_fork;
+} PACES[] = {
+    {0.5, {5, 11, 11}, 16}, {3, {3, 3, 9}, 4}, {INFINITY, {1, 1, 1}, 1}};
 
 /* A program is a process of its own each time, so each run is a heat. */
 static void plan_rounds(const struct job *job, struct heat_plan plan,
@@ -83,17 +85,17 @@ static void plan_rounds(const struct job *job, struct heat_plan plan,
 
     double launches =
         driver->in_process ? (double)pace->launches_to_warm_a_fork : 1;
-    bool warms =
-        pace < slowest || (plan.is_race && mean_ms < TOO_LONG_TO_WARM_MS);
+    bool warms = pace < slowest ||
+                 (plan.use != FOR_SCREEN && mean_ms < TOO_LONG_TO_WARM_MS);
 
     order->warmup = plan.warmup >= 0 ? (size_t)plan.warmup
                     : warms          ? (size_t)ceil(launches / (double)count)
                                      : 0;
     order->warm_if_slow = plan.warmup < 0 && !warms;
-    order->rounds = plan.rounds >= 0 ? (size_t)plan.rounds
-                    : plan.is_race && driver->in_process
-                        ? pace->rounds_in_a_forked_race
-                        : pace->rounds;
+    order->rounds =
+        plan.rounds >= 0
+            ? (size_t)plan.rounds
+            : pace->rounds[driver->in_process ? plan.use : FOR_SCREEN];
 }
 
 /* `times` has a row of rounds for each runner; the first is the baseline's if

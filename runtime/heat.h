@@ -41,10 +41,17 @@ struct steps {
 void steps_add(struct job *job, struct steps *steps,
                const struct runner *runner, size_t first, bool paired);
 
+enum heat_use {
+    FOR_SCREEN,
+    FOR_RACE,       /* where a warm-up is worth more */
+    FOR_CLOSE_RACE, /* which needs many samples */
+    HEAT_USES
+};
+
 /* -1: as suits the runners' times. */
 struct heat_plan {
     int warmup, rounds;
-    bool is_race; /* where a warm-up is worth more */
+    enum heat_use use;
 };
 
 /* `baseline` may be NULL. A runner that fails gets its verdict, and the others

@@ -178,13 +178,13 @@ static bool sample_as_told(struct sampling *s, struct trial *trials,
                            size_t count, struct error *err)
 {
     const struct measure_settings *measure = &s->job->stage->measure;
-    struct heat_plan plan = {measure->warmup, measure->samples, false};
+    struct heat_plan plan = {measure->warmup, measure->samples, FOR_SCREEN};
     int heats = 1;
     bool ran;
 
     if (s->job->kind->backend->driver->run) {
         heats = measure->samples - (measure->warmup <= 0);
-        plan = (struct heat_plan){measure->warmup - 1, 1, false};
+        plan = (struct heat_plan){measure->warmup - 1, 1, FOR_SCREEN};
     }
     for (size_t i = 0; i < count; i++) {
         struct runner *runner = &trials[i].runner;
@@ -230,7 +230,7 @@ static double blend_noise(const struct sampling *s, const struct trial *trials,
 static bool sample_as_needed(struct sampling *s, struct trial *trials,
                              size_t count, struct error *err)
 {
-    struct heat_plan plan = {s->job->stage->measure.warmup, -1, false};
+    struct heat_plan plan = {s->job->stage->measure.warmup, -1, FOR_SCREEN};
     static const double WORTH_A_NOTE = 0.002;
     double noted = s->best, noise = noted_noise(s->job);
 
@@ -293,7 +293,7 @@ static bool clear_device(struct sampling *s, const struct trial *trials,
         return true;
     return runner_start(s->job, s->baseline, &baseline, err) &&
            heat_run(s->bench, &baseline, NULL, 0,
-                    (struct heat_plan){0, 1, false}, err);
+                    (struct heat_plan){0, 1, FOR_SCREEN}, err);
 }
 
 bool sample_trials(struct bench *bench, const struct candidate *baseline,

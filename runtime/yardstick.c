@@ -143,7 +143,7 @@ static bool take_reading(struct bench *bench, const struct candidate *baseline,
     double start_ms = clock_ms();
     do {
         if (!heat_run(bench, &runner, NULL, 0,
-                      (struct heat_plan){-1, -1, false}, err)) {
+                      (struct heat_plan){-1, -1, FOR_SCREEN}, err)) {
             bench->is_to_blame = bench->device_failed;
             return false;
         }

@@ -124,6 +124,22 @@ def test_the_race_cuts_all_its_clear_losers_at_once(box):
     assert 1 < min(losers) == max(losers) < launches[2]
 
 
+SWAYING = """\
+import json, math, sys, time
+times, launches = json.loads(sys.argv[1]), 0
+for line in sys.stdin:
+    x = json.loads(line)["config"]["X"]
+    launches += x == 2
+    time.sleep(0.02)
+    sway = math.exp(0.1 * math.sin(2.4 * launches)) if x else 1
+    print(json.dumps({"time_ms": times[x] * sway}), flush=True)
+"""
+
+
+def test_a_gain_that_forty_costly_heats_cannot_show_gets_more(box):
+    assert winners(tune(box, [1, 1, 0.945], program=SWAYING)) == [2]
+
+
 def test_ties_are_reported(box):
     [problem] = tune(box, [1, 0.5, 0.502, 0.55])
     assert problem["best"]["config"] == {"X": 1}

@@ -71,7 +71,7 @@ static bool measure(struct bench *bench, void *context, struct error *err)
     while (own.verdict.status == STATUS_OK && own.nheats < HEATS &&
            own.spent_ms + (baseline ? other.spent_ms : 0) < ENOUGH_MS)
         if (!heat_run(bench, baseline, &runner, 1,
-                      (struct heat_plan){-1, -1, true}, err))
+                      (struct heat_plan){-1, -1, FOR_RACE}, err))
             return false;
     it->verdict = own.verdict;
     if (own.verdict.status != STATUS_OK)
