@@ -84,12 +84,12 @@ def show(label: str, figures: list[float]) -> None:
     print(f"{label:<38}", *(f"{figure:7.3f}" for figure in figures), flush=True)
 
 
-def our_curve(recording: Recording, strategy: str, seeds: range) -> Curve:
+def our_curve(recording: Recording, strategy: str, seeds: range, *more: str) -> Curve:
     """A higher budget extends the same path, so one search gives every figure."""
     found = simulate(
         recording.path,
         *("--strategy", strategy, "--budget", BUDGETS[-1], "--trace"),
-        *("--seed", seeds.start, "--seeds", len(seeds)),
+        *("--seed", seeds.start, "--seeds", len(seeds), *more),
     )
     paths = (
         [tuple(config[name] for name in recording.names) for config in run["tried"]]
@@ -103,6 +103,8 @@ def quality(recordings: list[Recording], seeds: range) -> None:
     for strategy in ("random", "genetic", "model"):
         curves = [our_curve(recording, strategy, seeds) for recording in recordings]
         show(strategy, mean_curve(curves))
+    on_gpu = [our_curve(each, "model", seeds, "--batch", "16") for each in recordings]
+    show("model, in a GPU's batches of 16", mean_curve(on_gpu))
     show("target for model", list(TARGETS))
     for recording, curve in zip(recordings, curves, strict=True):
         show(f"  model, {recording.path.stem}", curve)

@@ -79,7 +79,7 @@ def test_a_search_compiles_the_reference_beside_the_baseline(gpu):
     search = {"strategy": "model", "budget": 3}
     twice(gpu, {"COST": COSTS}, reference={"source": "plain.cu"}, search=search)
     gpu.tune(status=1)
-    assert "the reference" in gpu.output and "plain.cu(" in gpu.output
+    assert "the reference failed (compile_failed): plain.cu(" in gpu.output
 
     gpu.write("plain.cu", TWICE)
     results = gpu.tune(CTUNER_CACHE=str(gpu.root / "another"))
