@@ -66,6 +66,12 @@ struct estimate field_ratio(const struct race *race,
                          runner->nheats);
 }
 
+double field_screened_ratio(const struct race *race,
+                            const struct runner *runner)
+{
+    return log(runner->candidate->time_ms / race->baseline.candidate->time_ms);
+}
+
 /* The baseline's luck in a heat moves all its ratios alike, and the next group
  * has other luck. It shows in how far they are from what each had before, and
  * is taken out: so a cut compares lanes with the field, not with one sample. */

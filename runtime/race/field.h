@@ -36,6 +36,9 @@ void field_rank(struct race *race);
 /* The logarithm of its time over the baseline's. */
 struct estimate field_ratio(const struct race *race,
                             const struct runner *runner);
+/* The same, as the screen found it. */
+double field_screened_ratio(const struct race *race,
+                            const struct runner *runner);
 /* The statistics reorder what they are given, and the heats' order matters. */
 double *field_copy_heats(const struct race *race, const double *values,
                          size_t nheats);

@@ -22,7 +22,7 @@ static const double DISTURBED = 0.05;
 static void carry_screen(struct race *race, struct runner *runner)
 {
     const struct candidate *candidate = runner->candidate;
-    double ratio = log(candidate->time_ms / race->baseline.candidate->time_ms);
+    double ratio = field_screened_ratio(race, runner);
 
     if (candidate->shifted_cost != candidate->cost ||
         candidate->timing.noise > DISTURBED)

@@ -21,6 +21,8 @@ static const double MANY_HEATS = 40, MANY_HEATS_FOR_MS = 2000;
 static const double UNSEEN = 0.005;
 /* So that it never takes more than a part of a gain away. */
 static const double MOST_UNREST = 0.25;
+/* A speed-up may yet move so many times as far as it did since the screen. */
+static const double SCREEN_GAPS = 3;
 /* The error of a mean of equal numbers. */
 static const double ROUNDING = 1e-12;
 
@@ -147,17 +149,33 @@ static double trimmed_ms(const struct race *race, const struct runner *runner)
         .mean;
 }
 
+/* How far the lanes' ratios have moved since the screen, at the median. */
+static double gap_to_screen(const struct race *race)
+{
+    double *gaps = NEW(race->job->arena, double, race->count);
+
+    for (size_t i = 0; i < race->count; i++) {
+        const struct runner *runner = &race->lanes[i]->runner;
+
+        gaps[i] = fabs(field_ratio(race, runner).mean -
+                       field_screened_ratio(race, runner));
+    }
+    return stats_median(gaps, race->count);
+}
+
 /* Heats that are close in time share the machine's state, and a speed-up
  * follows that state. More heats do not average it out, so it is added: as seen
  * in the race, and as the baseline showed it before. The more two kernels'
- * speeds differ, the less alike they take a change of state. */
+ * speeds differ, the less alike they take a change of state; unless the screen
+ * found the same speed-ups at another time. */
 static double interval_margin(const struct race *race,
                               const struct runner *runner,
                               struct estimate ratio)
 {
     double *ratios = field_copy_heats(race, runner->ratios, runner->nheats);
-    double state = hypot(stats_wander(ratios, runner->nheats),
-                         race->unrest * fmin(fabs(ratio.mean), 1));
+    double unrest = fmin(race->unrest * fmin(fabs(ratio.mean), 1),
+                         SCREEN_GAPS * gap_to_screen(race));
+    double state = hypot(stats_wander(ratios, runner->nheats), unrest);
     double margin = hypot(stats_margin(ratio, RISK / 2), state);
 
     return margin > 0 ? hypot(margin, UNSEEN) : 0;
