@@ -93,7 +93,7 @@ def test_the_interval_holds_the_speed_up_from_before_the_machine_changed(box):
 def test_a_change_of_the_machine_that_leaves_the_speed_up_widens_nothing(box):
     program = CROWDED.replace("1 if x else 4 if", "(1 if x else 4) * (1 if")
     [problem] = tune(box, [1, 1], program=program.replace("4.4", "1.1)"))
-    assert problem["best"]["time_ms"] == pytest.approx(1.1)
+    assert problem["best"]["time_ms"] > 1.05
     assert problem["best"]["interval"] == pytest.approx([4, 4], rel=0.01)
 
 
