@@ -25,6 +25,7 @@ struct race {
     size_t finalists, heats;
     enum heat_use use;
     double unrest; /* of the baseline before the race, from its time in it */
+    double moved;  /* the lanes' ratios, since the screen */
     struct random random;
 };
 

@@ -174,7 +174,7 @@ static double interval_margin(const struct race *race,
 {
     double *ratios = field_copy_heats(race, runner->ratios, runner->nheats);
     double unrest = fmin(race->unrest * fmin(fabs(ratio.mean), 1),
-                         SCREEN_GAPS * gap_to_screen(race));
+                         SCREEN_GAPS * race->moved);
     double state = hypot(stats_wander(ratios, runner->nheats), unrest);
     double margin = hypot(stats_margin(ratio, RISK / 2), state);
 
@@ -255,6 +255,7 @@ bool race_run(struct bench *bench, const struct course *course,
     race.unrest =
         fmin(yardstick_unrest(bench, trimmed_ms(&race, &race.baseline)),
              MOST_UNREST);
+    race.moved = gap_to_screen(&race);
     write_record(&race, record);
     return true;
 }
